@@ -1,0 +1,1 @@
+"""Building blocks that every other layer shares. Nothing here is public."""

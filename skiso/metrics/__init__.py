@@ -1,0 +1,13 @@
+"""Measures of the geometry of a set of vectors. None says how useful the vectors are."""
+
+from skiso.metrics._cosine import cosine_contributions, mean_cosine
+from skiso.metrics._isoscore import isoscore
+from skiso.metrics._partition import partition_isotropy, partition_uniformity
+
+__all__ = [
+    "cosine_contributions",
+    "isoscore",
+    "mean_cosine",
+    "partition_isotropy",
+    "partition_uniformity",
+]

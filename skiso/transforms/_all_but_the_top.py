@@ -1,0 +1,96 @@
+"""All-but-the-top (Mu and Viswanath 2018)."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import OneToOneFeatureMixin
+
+from skiso._core.blocks import map_blocks
+from skiso._core.moments import Moments
+from skiso._core.params import check_integer
+from skiso._core.spectrum import project_out, spectrum
+from skiso.transforms._from_moments import MomentsTransformer
+
+
+class AllButTheTop(OneToOneFeatureMixin, MomentsTransformer):
+    """Subtract the mean and project out the top principal components.
+
+    With the top components ``U`` as rows, ``z = x - mean`` becomes ``z - (z @ U.T) @ U``.
+    The width and the basis stay as they are.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        How many components to remove. None is Mu and Viswanath's (2018) rule of about one
+        per hundred dimensions, and at least 1. With 0 the vectors are only centred.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (n_features,)
+    components_ : ndarray of shape (n_components_, n_features)
+        The removed directions. Any beyond the data's rank are zero.
+    n_components_ : int
+    n_samples_seen_ : int
+        The number of rows of positive weight.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Defined when ``X`` has string column names.
+
+    See Also
+    --------
+    ClusterNullifier : The same, in each cluster of the space.
+    Whitener : Shrinks the dominant directions instead of removing them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skiso import AllButTheTop
+    >>> X = 50 + np.random.default_rng(0).normal(size=(5000, 3)) * [10, 1, 1]
+    >>> AllButTheTop().fit_transform(X).std(axis=0).round(1)
+    array([0., 1., 1.])
+    """
+
+    def __init__(self, n_components: int | None = None) -> None:
+        self.n_components = n_components
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        """Correct vectors of shape (n_samples, n_features)."""
+        X = self._check_transform_input(X)
+        return map_blocks(
+            lambda block: project_out(block, self.mean_, self.components_), X, X.shape[1]
+        )
+
+    def _n_removed(self, width: int) -> int:
+        return max(round(width / 100), 1) if self.n_components is None else int(self.n_components)
+
+    def _check_params(self, width: int) -> None:
+        check_integer("n_components", self.n_components, minimum=0, optional=True)
+        if self._n_removed(width) >= width:
+            raise ValueError(
+                f"n_components={self._n_removed(width)} would remove every direction of "
+                f"vectors with n_features={width}; it must be less than the width."
+            )
+
+    def _solve(self, moments: Moments, dtype: np.dtype[Any]) -> None:
+        width = len(moments.mean)
+        self.n_components_ = self._n_removed(width)
+        self.components_ = np.zeros((self.n_components_, width), dtype=dtype)
+        self._removes_all = False
+        if self.n_components_:
+            # One direction more shows whether anything is left.
+            principal = spectrum(moments.covariance(), top=self.n_components_ + 1)
+            n_real = min(principal.rank(), self.n_components_)
+            self.components_[:n_real] = principal.axes[:n_real]
+            self._removes_all = principal.rank() <= self.n_components_
+        self.mean_ = moments.mean.astype(dtype)
+
+    def _review_fit(self) -> None:
+        if self._removes_all:
+            warnings.warn(
+                f"The {self.n_samples_seen_} fitted rows span no more than the "
+                f"{self.n_components_} direction(s) removed, so they all come out as zero. "
+                "Fit on more distinct rows, or lower n_components.",
+                stacklevel=3,
+            )

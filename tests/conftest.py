@@ -1,0 +1,29 @@
+import pytest
+from sklearn import config_context
+
+from skiso import TextEncoder, _core
+from skiso.datasets import load_sample
+from tests.helpers import MINILM
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Make test-sized input span several blocks."""
+    monkeypatch.setattr(_core.blocks, "BLOCK_VALUES", 64)
+
+
+@pytest.fixture
+def routing():
+    with config_context(enable_metadata_routing=True):
+        yield
+
+
+@pytest.fixture(scope="session")
+def minilm_tokens():
+    """Real token vectors, straight from a LayerNorm, so of rank d - 1."""
+    return TextEncoder(MINILM, output="tokens").transform(load_sample().texts)
+
+
+@pytest.fixture(scope="session")
+def minilm_vectors():
+    return TextEncoder(MINILM).transform(load_sample().texts)
