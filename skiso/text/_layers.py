@@ -1,0 +1,39 @@
+"""Turn a user's choice of layers into groups of hidden-state indices."""
+
+from typing import Any
+
+import numpy as np
+
+from skiso._core.params import is_integer
+
+
+def check_layers(layers: Any) -> list[Any]:
+    """Return the choice as a list of indices and ``"mean"`` entries."""
+    if layers is None:
+        return [-1]
+    entries = list(layers) if isinstance(layers, list | tuple | range | np.ndarray) else [layers]
+    if not entries or not all(
+        is_integer(entry) or (isinstance(entry, str) and entry == "mean") for entry in entries
+    ):
+        raise ValueError(
+            f"layers must be an index, 'mean', a non-empty list of those or None, got {layers!r}."
+        )
+    return entries
+
+
+def group_layers(layers: Any, combine: str, n_layers: int) -> tuple[tuple[int, ...], ...]:
+    """Groups of indices from 0 to ``n_layers``: each is averaged, then they are joined."""
+    groups = []
+    for entry in check_layers(layers):
+        if entry == "mean":
+            groups.append(tuple(range(1, n_layers + 1)))
+        elif -n_layers - 1 <= entry <= n_layers:
+            groups.append((int(entry) % (n_layers + 1),))
+        else:
+            raise ValueError(
+                f"layers asks for layer {entry}, but the model has layers 0 (the embedding "
+                f"layer) to {n_layers}."
+            )
+    if combine == "mean":
+        return (tuple(layer for group in groups for layer in group),)
+    return tuple(groups)

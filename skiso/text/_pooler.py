@@ -1,0 +1,129 @@
+"""Correct token vectors, then pool them into one vector per text."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skiso._core.blocks import BLOCK_VALUES
+from skiso._core.delegate import apply, fit_copy, is_identity
+from skiso._core.labels import Language, check_language
+from skiso._core.names import numbered_names
+from skiso._core.params import check_choice
+from skiso._core.tokens import Tokens, check_tokens
+from skiso._core.vectors import check_vectors
+
+
+class TokenPooler(TransformerMixin, BaseEstimator):
+    """Apply a transformer to every token vector, then pool the tokens of each text.
+
+    Parameters
+    ----------
+    transformer : transformer, optional
+        Fitted on the token vectors of all texts together. None only pools.
+    pooling : {"mean", "max"}, default="mean"
+        A text with no tokens comes out as the zero vector.
+
+    Attributes
+    ----------
+    transformer_ : transformer or None
+        The fitted clone.
+    token_width_ : int
+        The width of the token vectors seen in ``fit``.
+
+    See Also
+    --------
+    TextEncoder : Gives the token vectors, with ``output="tokens"``.
+
+    Examples
+    --------
+    >>> from skiso import AllButTheTop, TokenPooler
+    >>> tokens = [[[1, 2], [3, 6]], [[5, 4]]]
+    >>> TokenPooler(pooling="max").fit_transform(tokens)
+    array([[3., 6.],
+           [5., 4.]], dtype=float32)
+    >>> TokenPooler(AllButTheTop(0)).fit_transform(tokens)
+    array([[-1.,  0.],
+           [ 2.,  0.]], dtype=float32)
+    """
+
+    __metadata_request__fit = {"language": True}
+    __metadata_request__transform = {"language": True}
+
+    def __init__(self, transformer: Any = None, *, pooling: str = "mean") -> None:
+        self.transformer = transformer
+        self.pooling = pooling
+
+    def fit(self, X: Any, y: Any = None, language: Any = None) -> Self:
+        """Fit the transformer on all token vectors.
+
+        Parameters
+        ----------
+        X : Tokens, or list of n arrays of shape (t_i, width)
+        y : ignored
+        language : str or array-like of shape (n,), optional
+            A text's label covers its tokens, for a transformer that takes ``language``.
+        """
+        check_choice("pooling", self.pooling, ["mean", "max"])
+        tokens = check_tokens(X)
+        if len(tokens.vectors) == 0 and not is_identity(self.transformer):
+            raise ValueError(f"All {len(tokens)} texts are empty, so there are no tokens to fit.")
+        labels = _per_token(check_language(language, len(tokens)), tokens)
+        self.transformer_ = fit_copy(self.transformer, tokens.vectors, labels)
+        self.token_width_ = tokens.vectors.shape[1]
+        self._n_features_out = apply(
+            self.transformer_, tokens.vectors[:1], None if labels is None else labels[:1]
+        ).shape[1]
+        return self
+
+    def transform(self, X: Any, language: Any = None) -> NDArray[Any]:
+        """Return one vector per text. The arguments are those of ``fit``."""
+        check_is_fitted(self)
+        tokens = check_tokens(X)
+        width = tokens.vectors.shape[1]
+        if width != self.token_width_:
+            raise ValueError(
+                f"The token vectors have width {width}, but TokenPooler was fitted on "
+                f"width {self.token_width_}."
+            )
+        labels = check_language(language, len(tokens))
+        pooled = np.zeros((len(tokens), self._n_features_out), dtype=tokens.vectors.dtype)
+        # A few thousand tokens at a time, so that the corrected ones never all exist at once.
+        texts = np.flatnonzero(tokens.lengths)
+        block_of_text = np.cumsum(tokens.lengths[texts]) * width // (4 * BLOCK_VALUES)
+        for block in np.unique(block_of_text):
+            rows = texts[block_of_text == block]
+            pooled[rows] = self._pool(tokens[rows], None if labels is None else labels[rows])
+        return pooled
+
+    def fit_transform(self, X: Any, y: Any = None, language: Any = None) -> NDArray[Any]:
+        """``fit``, then ``transform``, both with ``language``."""
+        return self.fit(X, y, language).transform(X, language)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Name the output columns "tokenpooler0", "tokenpooler1" and so on."""
+        check_is_fitted(self)
+        return numbered_names(self, self._n_features_out)
+
+    def _pool(self, tokens: Tokens, labels: Language) -> NDArray[Any]:
+        corrected = apply(self.transformer_, tokens.vectors, _per_token(labels, tokens))
+        vectors = check_vectors(corrected, name="The transformer's output")
+        bounds = np.concatenate([[0], np.cumsum(tokens.lengths)])
+        if self.pooling == "max":
+            return np.maximum.reduceat(vectors, bounds[:-1])
+        shares = np.repeat(1 / tokens.lengths, tokens.lengths).astype(tokens.vectors.dtype)
+        return sparse.csr_array((shares, np.arange(len(vectors)), bounds)) @ vectors
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+def _per_token(labels: Language, tokens: Tokens) -> Language:
+    return None if labels is None else np.repeat(labels, tokens.lengths)
