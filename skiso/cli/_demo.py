@@ -1,0 +1,60 @@
+"""``skiso demo``: fit on English, correct other languages."""
+
+import os
+
+import click
+import pandas as pd
+from sklearn.pipeline import make_pipeline
+
+from skiso import ClusterNullifier, IsotropyScorer, STSScorer, TextEncoder, TokenPooler
+from skiso.datasets import load_sample
+
+_LANGUAGES = [(code, code) for code in ("en", "es", "tr", "ar")] + [
+    (code, "en") for code in ("es", "tr", "ar")
+]
+
+
+@click.command()
+@click.option(
+    "--model",
+    default="google-bert/bert-base-multilingual-cased",
+    show_default=True,
+    help="A hub name or a folder.",
+)
+def demo(model: str) -> None:
+    """Fit a correction on English alone, and score it in four languages.
+
+    The first run downloads the model (700 MB for the default).
+    """
+    # transformers reports the unused pre-training heads of every model that it loads.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    encoder = TextEncoder(model, output="tokens")
+    try:
+        table = _before_and_after(encoder)
+    except (ImportError, OSError, ValueError) as error:
+        raise click.ClickException(str(error)) from error
+    click.echo(
+        f"{model}, with ClusterNullifier fitted on English tokens alone.\n"
+        "STS is Spearman x 100 on 160 model-written, model-labelled pairs: an illustration,\n"
+        "no benchmark. Isotropy is the IsoScore of the sentence vectors.\n"
+    )
+    click.echo(table.to_string())
+
+
+def _before_and_after(encoder: TextEncoder) -> pd.DataFrame:
+    english = load_sample("en").texts
+    before = make_pipeline(encoder, TokenPooler()).fit(english)
+    after = make_pipeline(encoder, TokenPooler(ClusterNullifier(random_state=0))).fit(english)
+    rows = {}
+    for languages in _LANGUAGES:
+        sample = load_sample(languages)
+        sts = [100 * STSScorer()(pipe, sample.pairs, sample.scores) for pipe in (before, after)]
+        isotropy = [IsotropyScorer()(pipe, sample.texts) for pipe in (before, after)]
+        rows["-".join(languages)] = {
+            "STS before": f"{sts[0]:.1f}",
+            "STS after": f"{sts[1]:.1f}",
+            "change": f"{sts[1] - sts[0]:+.1f}",
+            "isotropy before": f"{isotropy[0]:.3f}",
+            "isotropy after": f"{isotropy[1]:.3f}",
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")

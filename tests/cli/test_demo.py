@@ -1,0 +1,21 @@
+from click.testing import CliRunner
+
+from skiso.cli import main
+
+
+def test_demo_prints_every_language_before_and_after():
+    result = CliRunner().invoke(main, ["demo"], catch_exceptions=False)
+    rows = {line.split()[0]: line.split()[1:] for line in result.stdout.splitlines() if line}
+    for name in "en-en", "es-es", "tr-tr", "ar-ar", "es-en", "tr-en", "ar-en":
+        before, after, change, *isotropy = map(float, rows[name])
+        assert abs(after - before - change) < 0.11
+        assert len(isotropy) == 2
+    assert float(rows["en-en"][4]) > float(rows["en-en"][3])
+    assert "model-written" in result.stdout
+
+
+def test_an_unknown_model_is_one_line(tmp_path):
+    result = CliRunner().invoke(main, ["demo", "--model", str(tmp_path / "missing")])
+    assert result.exit_code == 1
+    assert result.stderr.startswith("Error: Could not load the model")
+    assert result.stderr.count("\n") == 1

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from skiso import STSScorer, TextEncoder, datasets
+from tests.helpers import MINILM, needs_data
+
+
+def share_with_the(texts):
+    return np.mean([bool({"the", "is"} & set(text.lower().split())) for text in texts])
+
+
+@needs_data
+@pytest.mark.parametrize(
+    "track", ["ar-ar", "ar-en", "es-es", "es-en", "es-en-wmt", "tr-en", "en-en"]
+)
+def test_sts17_columns_carry_the_right_language(track):
+    data = datasets.fetch_sts17(track)
+    assert data.pairs.shape == data.language.shape == (250, 2)
+    assert (data.scores.shape, len(data.texts)) == ((250,), 500)
+    assert sorted(data.language[0]) == sorted(track.split("-")[:2])
+    for texts, language in zip(data.pairs.T, data.language[0], strict=True):
+        assert (share_with_the(texts) > 0.3) == (language == "en")
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("language", "size"),
+    [("en", 4951), ("es", 3291), ("ar", 3233), ("tr", 2244), ("su", 346), ("sw", 449)],
+)
+def test_wikipedia(language, size):
+    data = datasets.fetch_wikipedia(language)
+    assert len(data.texts) == size
+    assert data.language.tolist() == [language] * size
+
+
+def test_unknown_names_list_the_choices():
+    with pytest.raises(ValueError, match="'tr-en'"):
+        datasets.fetch_sts17("fr-en")
+    with pytest.raises(ValueError, match="'sw'"):
+        datasets.fetch_wikipedia("fr")
+    with pytest.raises(ValueError, match="'ar'"):
+        datasets.load_sample(("en", "fr"))
+
+
+def test_sample_is_parallel_and_distinct():
+    samples = [datasets.load_sample(language) for language in ("en", "es", "tr", "ar")]
+    assert len({text for sample in samples for text in sample.texts}) == 4 * 320
+    assert np.unique(samples[0].topics, return_counts=True)[1].tolist() == [20] * 8
+    assert (samples[0].scores.min(), samples[0].scores.max()) == (0, 5)
+    mixed = datasets.load_sample(("ar", "en")).pairs
+    assert mixed.T.tolist() == [samples[3].pairs[:, 0].tolist(), samples[0].pairs[:, 1].tolist()]
+
+
+def test_sample_scores_agree_with_a_tuned_encoder():
+    sample = datasets.load_sample()
+    assert STSScorer()(TextEncoder(MINILM), sample.pairs, sample.scores) > 0.6
