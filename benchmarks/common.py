@@ -1,8 +1,12 @@
 """Settings and helpers that the benchmarks share."""
 
 import argparse
+import json
 import os
+from collections.abc import Callable
 from pathlib import Path
+
+import numpy as np
 
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 
@@ -23,3 +27,25 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def show(title: str, table: object, digits: int = 2) -> None:
     text = table.to_string(float_format=f"{{:.{digits}f}}".format, na_rep="-")
     print(f"\n{title}\n{text}", flush=True)
+
+
+def save_figure(figure: object, name: str) -> None:
+    OUTPUT.mkdir(exist_ok=True)
+    figure.savefig(OUTPUT / name, dpi=110)
+    print(f"Wrote {OUTPUT / name}")
+
+
+def shuffled(texts: list[str], n: int | None = None) -> list[str]:
+    """The same random sample of ``texts`` in every run."""
+    return [texts[row] for row in np.random.default_rng(0).permutation(len(texts))[:n]]
+
+
+def resumable(path: Path, compute: Callable[[], list[dict]]) -> list[dict]:
+    """Return the rows stored at ``path``, computing and storing them if there are none."""
+    if not path.exists():
+        rows = compute()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".partial")
+        partial.write_text(json.dumps(rows))
+        partial.replace(path)
+    return json.loads(path.read_text())

@@ -5,10 +5,7 @@ from importlib import resources
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skiso._core.params import check_choice
-from skiso.datasets._pairs import pair_bunch
-
-SAMPLE_LANGUAGES = ("en", "es", "tr", "ar")
+from skiso.datasets._pairs import pair_bunch, side_languages
 
 
 def load_sample(language: str | tuple[str, str] = "en") -> Bunch:
@@ -35,11 +32,7 @@ def load_sample(language: str | tuple[str, str] = "en") -> Bunch:
     >>> sample.pairs.shape, sample.language[0].tolist()
     ((160, 2), ['es', 'en'])
     """
-    first, second = (
-        language if isinstance(language, tuple) and len(language) == 2 else [language] * 2
-    )
-    check_choice("language", first, SAMPLE_LANGUAGES)
-    check_choice("language", second, SAMPLE_LANGUAGES)
+    first, second = side_languages(language, ["en", "es", "tr", "ar"])
     with (resources.files(__package__) / "data" / "sample.tsv").open("rb") as file:
         table = pd.read_csv(file, sep="\t")
     return pair_bunch(

@@ -27,5 +27,83 @@ def fetch_wikipedia(language: str = "en", *, data_home: Folder = None) -> Bunch:
     return Bunch(texts=table["Sentence"].tolist(), language=table["Language_code"].to_numpy(object))
 
 
+def fetch_ag_news(*, data_home: Folder = None) -> Bunch:
+    """Fetch 8,000 news items on 4 topics from AG-news (Zhang et al. 2015).
+
+    This is the extract of Ait-Saada and Nadif (2023).
+
+    Parameters
+    ----------
+    data_home : str or path, optional
+        The download folder. By default ``SKISO_DATA``, or else the user's cache folder.
+
+    Returns
+    -------
+    Bunch
+        ``texts``, a list, and ``labels``, the name of each text's topic.
+    """
+    names = ["world", "sports", "business", "science"]
+    return _labelled("ag_news", dict(enumerate(names, start=1)), data_home)
+
+
+def fetch_classic3(*, data_home: Folder = None) -> Bunch:
+    """Fetch 3,891 scientific abstracts from 3 collections (Cornell University).
+
+    This is the extract of Ait-Saada and Nadif (2023).
+
+    Parameters
+    ----------
+    data_home : str or path, optional
+        The download folder. By default ``SKISO_DATA``, or else the user's cache folder.
+
+    Returns
+    -------
+    Bunch
+        ``texts``, a list, and ``labels``, the name of each text's collection.
+    """
+    names = ["cisi", "cran", "med"]
+    return _labelled("classic3", dict(enumerate(names)), data_home)
+
+
+def fetch_dbpedia(*, data_home: Folder = None) -> Bunch:
+    """Fetch 12,000 DBpedia abstracts in 14 classes (Lehmann et al. 2015).
+
+    This is the extract of Ait-Saada and Nadif (2023).
+
+    Parameters
+    ----------
+    data_home : str or path, optional
+        The download folder. By default ``SKISO_DATA``, or else the user's cache folder.
+
+    Returns
+    -------
+    Bunch
+        ``texts``, a list, and ``labels``, the name of each text's class.
+    """
+    names = [
+        "company",
+        "school",
+        "artist",
+        "athlete",
+        "politician",
+        "transport",
+        "building",
+        "nature",
+        "village",
+        "animal",
+        "plant",
+        "album",
+        "film",
+        "book",
+    ]
+    return _labelled("dbpedia", dict(enumerate(names, start=1)), data_home)
+
+
 def _read(path: str, data_home: Folder) -> pd.DataFrame:
     return pd.read_csv(fetch_file(path, data_home), keep_default_na=False)
+
+
+def _labelled(name: str, label_names: dict[int, str], data_home: Folder) -> Bunch:
+    table = _read(f"clustering/{name}.csv", data_home)
+    labels = table["label"].map(label_names).to_numpy(object)
+    return Bunch(texts=table["text"].tolist(), labels=labels)

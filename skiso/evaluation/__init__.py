@@ -1,11 +1,20 @@
 """Scoring, diagnosing and choosing corrections."""
 
+from skiso.evaluation._clustering_scorers import ARIScorer, NMIScorer
+from skiso.evaluation._correlate import correlate
+from skiso.evaluation._diagnose import diagnose
+from skiso.evaluation._diagnosis import Diagnosis
 from skiso.evaluation._isotropy_scorer import IsotropyScorer
 from skiso.evaluation._pair_similarity import PairSimilarity
 from skiso.evaluation._sts_scorer import STSScorer
 
 __all__ = [
+    "ARIScorer",
+    "Diagnosis",
     "IsotropyScorer",
+    "NMIScorer",
     "PairSimilarity",
     "STSScorer",
+    "correlate",
+    "diagnose",
 ]

@@ -2,10 +2,14 @@
 
 from skiso.transforms._all_but_the_top import AllButTheTop
 from skiso.transforms._cluster_nullifier import ClusterNullifier
+from skiso.transforms._outlier_remover import OutlierDimensionRemover
+from skiso.transforms._umap import UMAPReducer
 from skiso.transforms._whitener import Whitener
 
 __all__ = [
     "AllButTheTop",
     "ClusterNullifier",
+    "OutlierDimensionRemover",
+    "UMAPReducer",
     "Whitener",
 ]

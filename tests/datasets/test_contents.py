@@ -54,3 +54,34 @@ def test_sample_is_parallel_and_distinct():
 def test_sample_scores_agree_with_a_tuned_encoder():
     sample = datasets.load_sample()
     assert STSScorer()(TextEncoder(MINILM), sample.pairs, sample.scores) > 0.6
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("fetch", "size", "n_classes", "word", "label"),
+    [
+        (datasets.fetch_ag_news, 8000, 4, "coach", "sports"),
+        (datasets.fetch_ag_news, 8000, 4, "software", "science"),
+        (datasets.fetch_classic3, 3891, 3, "patients", "med"),
+        (datasets.fetch_classic3, 3891, 3, "supersonic", "cran"),
+        (datasets.fetch_dbpedia, 12000, 14, "studio album", "album"),
+        (datasets.fetch_dbpedia, 12000, 14, "moth of", "animal"),
+    ],
+)
+def test_class_names_fit_their_texts(fetch, size, n_classes, word, label):
+    data = fetch()
+    assert (len(data.texts), len(set(data.labels))) == (size, n_classes)
+    assert np.mean(data.labels[[word in text for text in data.texts]] == label) > 0.7
+
+
+@needs_data
+def test_stsb_and_tatoeba():
+    mixed, english = datasets.fetch_stsb(("es", "en")), datasets.fetch_stsb()
+    assert mixed.pairs.shape == (1379, 2)
+    assert mixed.pairs[:, 1].tolist() == english.pairs[:, 1].tolist()
+    assert share_with_the(mixed.pairs[:, 0]) < 0.05
+    assert datasets.fetch_stsb("zh", split="dev").scores.shape == (1500,)
+    for language in "ar", "de", "es", "sw", "tr":
+        data = datasets.fetch_tatoeba(language)
+        assert data.pairs.shape == (390 if language == "sw" else 1000, 2)
+        assert share_with_the(data.pairs[:, 0]) < 0.01 < share_with_the(data.pairs[:, 1])

@@ -1,0 +1,17 @@
+"""Displays in scikit-learn's convention. They need the ``plot`` extra."""
+
+from skiso.plot._correlation import CorrelationDisplay
+from skiso.plot._cosines import CosineDistributionDisplay
+from skiso.plot._mean_vector import MeanVectorDisplay
+from skiso.plot._projection import ProjectionDisplay
+from skiso.plot._quality import IsotropyQualityDisplay
+from skiso.plot._spectrum import SpectrumDisplay
+
+__all__ = [
+    "CorrelationDisplay",
+    "CosineDistributionDisplay",
+    "IsotropyQualityDisplay",
+    "MeanVectorDisplay",
+    "ProjectionDisplay",
+    "SpectrumDisplay",
+]

@@ -1,0 +1,112 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from skiso import Tokens, diagnose, metrics
+from tests.helpers import cone, cosine_matrix
+
+
+def round_cloud(n_rows=1000, width=40):
+    return np.random.default_rng(0).normal(size=(n_rows, width))
+
+
+def said(diagnosis):
+    return " ".join(diagnosis.findings)
+
+
+def test_measures_match_references(small_blocks):
+    X = cone(400, offset=0.3)
+    measures = diagnose(X).measures
+    for name in "mean_cosine", "isoscore", "partition_isotropy", "partition_uniformity":
+        assert measures[name] == pytest.approx(getattr(metrics, name)(X))
+    shares = np.linalg.svd(X - X.mean(axis=0), compute_uv=False) ** 2
+    shares /= shares.sum()
+    assert measures["effective_rank"] == pytest.approx(np.exp(-shares @ np.log(shares)))
+    assert measures["top_component_share"] == pytest.approx(shares[0])
+    neighbours = np.argsort(-cosine_matrix(X), axis=1)[:, 1:11]
+    counts = np.bincount(neighbours.ravel(), minlength=400)
+    assert measures["hubness"] == pytest.approx(stats.skew(counts))
+
+
+def test_a_round_cloud_has_nothing_to_report():
+    text = said(diagnose(round_cloud()))
+    for expected in (
+        "no common direction",
+        "no rogue or outlier",
+        "no strong hubs",
+        "better or worse",
+    ):
+        assert expected in text
+    assert "Too few" not in text
+    assert "repeat" not in text
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.int8])
+def test_planted_faults_are_found(dtype):
+    X = (5 * round_cloud()).astype(dtype, order="F")
+    X[:, [3, 9]] += np.array([100, -80], dtype=dtype)
+    X[10:15], X[20], X[21] = X[0], 0.0, -0.0
+    diagnosis = diagnose(X)
+    assert diagnosis.measures["rogue_dimensions"] == [3, 9]
+    assert diagnosis.measures["outlier_dimensions"] == [3, 9]
+    assert (diagnosis.measures["duplicate_rows"], diagnosis.measures["zero_rows"]) == (6, 2)
+    for expected in "narrow cone", "Dimensions 3 and 9 are rogue", "6 of 1,000 rows repeat":
+        assert expected in said(diagnosis)
+
+
+def test_hubs_are_found():
+    assert "A few hubs" in said(diagnose(round_cloud(width=100) + 3))
+
+
+@pytest.mark.parametrize(("shift", "degree"), [(0, "hardly"), (2, "strongly")])
+def test_language_grouping(shift, degree):
+    X, language = round_cloud(), np.repeat(["es", "en"], [250, 750])
+    X[:250] += shift
+    diagnosis = diagnose(X, language)
+    within = 250 * X[:250].var(axis=0).sum() + 750 * X[250:].var(axis=0).sum()
+    expected = 1 - within / (1000 * X.var(axis=0).sum())
+    assert diagnosis.measures["language_variance"] == pytest.approx(expected)
+    assert diagnosis.measures["same_language_by_chance"] == pytest.approx(0.625, abs=1e-3)
+    assert diagnosis.by_language["es"] == diagnose(X[:250]).measures
+    assert f"{degree} group by language" in said(diagnosis)
+    assert "partition scores for es:" in said(diagnosis)
+
+
+def test_a_text_s_language_covers_its_tokens():
+    arrays = np.split(round_cloud(300), [100, 100, 110])
+    for tokens in arrays, Tokens(arrays):
+        diagnosis = diagnose(tokens, ["en", "tr", "es", "en"])
+        rows = {name: own["rows"] for name, own in diagnosis.by_language.items()}
+        assert rows == {"en": 290, "es": 10, "tr": 0}
+
+
+@pytest.mark.parametrize(
+    "X", [round_cloud(2), round_cloud(30), np.ones((200, 5)), np.zeros((9, 3)), round_cloud(9, 1)]
+)
+def test_small_or_degenerate_input_warns_in_words_and_has_no_nan(X):
+    diagnosis = diagnose(X, ["a"] + ["b"] * (len(X) - 1))
+    assert "Too few rows" in said(diagnosis)
+    assert json.loads(json.dumps(diagnosis.to_dict(), allow_nan=False)) == diagnosis.to_dict()
+    assert "nan" not in str(diagnosis).lower().split()
+
+
+def test_labels_stay_text_in_a_notebook():
+    page = diagnose(round_cloud(), ["<script>", "en"] * 500)._repr_html_()
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page
+
+
+@pytest.mark.parametrize(
+    ("X", "language", "message"),
+    [
+        (["a text", "another"], None, "TextEncoder"),
+        (np.eye(3), ["en", None, "es"], "language of row 1 is missing"),
+        (np.eye(3), ["en", "es"], "each of the 3 rows"),
+        (np.eye(3)[:1], None, "at least 2"),
+    ],
+)
+def test_bad_input(X, language, message):
+    with pytest.raises(ValueError, match=message):
+        diagnose(X, language)
