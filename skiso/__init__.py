@@ -9,15 +9,19 @@ from skiso.evaluation import (
     IsotropyScorer,
     NMIScorer,
     PairSimilarity,
+    RetrievalScorer,
     STSScorer,
     correlate,
     diagnose,
 )
-from skiso.text import TextEncoder, TokenPooler
+from skiso.text import IsotropicEncoder, TextEncoder, TokenPooler
 from skiso.transforms import (
     AllButTheTop,
     ClusterNullifier,
+    CrossLingualWhitener,
+    LanguageEraser,
     OutlierDimensionRemover,
+    PerLanguage,
     UMAPReducer,
     Whitener,
 )
@@ -28,11 +32,16 @@ __all__ = [
     "ARIScorer",
     "AllButTheTop",
     "ClusterNullifier",
+    "CrossLingualWhitener",
     "Diagnosis",
+    "IsotropicEncoder",
     "IsotropyScorer",
+    "LanguageEraser",
     "NMIScorer",
     "OutlierDimensionRemover",
     "PairSimilarity",
+    "PerLanguage",
+    "RetrievalScorer",
     "STSScorer",
     "SphericalKMeans",
     "TextEncoder",

@@ -11,10 +11,10 @@ from skiso._core.dtypes import working_dtype
 BLOCK_VALUES = 2**21
 
 
-def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
-    """Slices that cover ``n_rows`` rows, each holding about ``BLOCK_VALUES`` values."""
+def row_blocks(n_rows: int, width: int, *, scale: int = 1) -> Iterator[slice]:
+    """Slices that cover ``n_rows`` rows, each holding about ``scale * BLOCK_VALUES`` values."""
     # Thinner blocks than this would starve the matrix products.
-    step = max(BLOCK_VALUES // max(width, 1), 64)
+    step = max(scale * BLOCK_VALUES // max(width, 1), 64)
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 

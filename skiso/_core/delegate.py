@@ -1,11 +1,9 @@
-"""Fit and apply a user's transformer, handing ``language`` to the steps that take it.
+"""Fit and apply a user's transformer, handing metadata to the steps that request it.
 
 This works whether or not the user has turned on scikit-learn's metadata routing. Inner
 steps also give arrays, whatever output container is set globally.
 """
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any
 
 from sklearn import config_context
@@ -34,54 +32,47 @@ def steps_of(estimator: Any) -> list[Any]:
     return [estimator]
 
 
-def fit_copy(
-    transformer: Any,
-    X: Any,
-    language: Language = None,
-    *,
-    name: str = "transformer",
-    **fit_params: Any,
-) -> Any:
-    """Return a fitted clone of ``transformer``, or None if it stands for no change."""
-    if is_identity(transformer):
-        return None
-    if isinstance(transformer, type) or not (
-        hasattr(transformer, "fit") and hasattr(transformer, "transform")
-    ):
+def check_transformer(transformer: Any, name: str) -> None:
+    is_instance = not isinstance(transformer, type)
+    can_transform = hasattr(transformer, "fit") and hasattr(transformer, "transform")
+    if not (is_identity(transformer) or (is_instance and can_transform)):
         raise TypeError(
             f"{name} must be an instance with fit and transform, None or 'passthrough', "
             f"got {transformer!r}."
         )
+
+
+def fit_copy(transformer: Any, X: Any, language: Language = None, **metadata: Any) -> Any:
+    """Return a fitted clone of ``transformer``, or None if it stands for no change."""
+    if is_identity(transformer):
+        return None
+    check_transformer(transformer, "transformer")
     fitted = clone(transformer)
-    _fit(fitted, X, language, fit_params)
+    _fit(fitted, X, {"language": language, **metadata})
     return fitted
 
 
-def apply(transformer: Any, X: Any, language: Language = None) -> Any:
+def apply(transformer: Any, X: Any, language: Language = None, **metadata: Any) -> Any:
     """Transform ``X`` with a fitted transformer or pipeline."""
     for step in steps_of(transformer):
-        with _offering(step, "transform", language) as metadata:
-            X = step.transform(X, **metadata)
+        X = _call(step, "transform", (X,), {"language": language, **metadata})
     return X
 
 
-def _fit(estimator: Any, X: Any, language: Language, fit_params: dict[str, Any]) -> None:
-    if isinstance(estimator, Pipeline) and (language is not None or fit_params):
+def _fit(estimator: Any, X: Any, metadata: dict[str, Any]) -> None:
+    if isinstance(estimator, Pipeline) and metadata["language"] is not None:
+        # Step by step, because a frozen step hides its requests from the pipeline's routing.
         steps = [step for _, step in estimator.steps if not is_identity(step)]
         for position, step in enumerate(steps, start=1):
-            _fit(step, X, language, fit_params)
+            _fit(step, X, metadata)
             if position < len(steps):
-                X = apply(step, X, language)
+                X = apply(step, X, **metadata)
     else:
-        with _offering(estimator, "fit", language) as metadata:
-            estimator.fit(X, None, **metadata, **fit_params)
+        _call(estimator, "fit", (X, None), metadata)
 
 
-@contextlib.contextmanager
-def _offering(estimator: Any, method: str, language: Language) -> Iterator[dict[str, Any]]:
-    """The keyword arguments for ``method``, under settings in which they reach their user."""
-    wanted = language is not None and bool(
-        get_routing_for_object(estimator).consumes(method, ["language"])
-    )
-    with config_context(transform_output="default", enable_metadata_routing=wanted or None):
-        yield {"language": language} if wanted else {}
+def _call(estimator: Any, method: str, arguments: tuple[Any, ...], offered: dict[str, Any]) -> Any:
+    names = [name for name, value in offered.items() if value is not None]
+    wanted = get_routing_for_object(estimator).consumes(method, names) if names else []
+    with config_context(transform_output="default", enable_metadata_routing=bool(wanted) or None):
+        return getattr(estimator, method)(*arguments, **{name: offered[name] for name in wanted})

@@ -62,6 +62,10 @@ def join_language(first: Language, second: Language) -> Language:
     return None if first is None or second is None else np.concatenate([first, second])
 
 
+def take(labels: Language, rows: Any) -> Language:
+    return None if labels is None else labels[rows]
+
+
 def language_codes(labels: NDArray[np.object_]) -> tuple[NDArray[np.intp], list[Any]]:
     """Number the languages in sorted order, with -1 for a missing label."""
     codes, languages = pd.factorize(labels, sort=True)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from skiso._core.blocks import row_blocks
 
@@ -73,6 +74,18 @@ def group_moments(
             )
         result.append(moments)
     return result
+
+
+def group_means(X: NDArray[Any], codes: NDArray[np.intp], n_groups: int) -> NDArray[np.float64]:
+    """The mean of each group's rows. Rows with the code -1 belong to none."""
+    members = np.flatnonzero(codes >= 0)
+    shares = 1 / np.bincount(codes[members])[codes[members]]
+    averaging = sparse.csc_array((shares, (codes[members], members)), (n_groups, len(X)))
+    means = np.zeros((n_groups, X.shape[1]))
+    for rows in row_blocks(*X.shape):
+        present = np.unique(codes[rows][codes[rows] >= 0])  # There may be as many groups as rows.
+        means[present] += averaging[:, rows][present] @ X[rows].astype(np.float64)
+    return means
 
 
 def _block_moments(block: NDArray[Any], weights: NDArray[np.float64] | None) -> Moments:

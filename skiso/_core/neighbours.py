@@ -31,3 +31,23 @@ def cosine_neighbours(X: NDArray[Any], k: int) -> NDArray[np.intp]:
         np.fill_diagonal(cosines[:, rows], -np.inf)
         neighbours[rows] = np.argpartition(cosines, -k, axis=1)[:, -k:]
     return neighbours
+
+
+def crowding(cosines: NDArray[Any]) -> NDArray[Any]:
+    """Each row's mean cosine with its ten nearest columns: CSLS's measure of a hub."""
+    k = min(10, cosines.shape[1])
+    return np.partition(cosines, -k, axis=1)[:, -k:].mean(axis=1)
+
+
+def mutual_neighbours(
+    first: NDArray[Any], second: NDArray[Any]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows of two small samples that are each other's nearest by CSLS."""
+    cosines = unit_rows(first) @ unit_rows(second).T
+    columns = np.ascontiguousarray(cosines.T)
+    first_crowding, second_crowding = crowding(cosines), crowding(columns)
+    cosines -= second_crowding / 2
+    columns -= first_crowding / 2
+    forth, back = cosines.argmax(axis=1), columns.argmax(axis=1)
+    rows = np.flatnonzero(back[forth] == np.arange(len(first)))
+    return rows, forth[rows]

@@ -6,6 +6,7 @@ from skiso.evaluation._diagnose import diagnose
 from skiso.evaluation._diagnosis import Diagnosis
 from skiso.evaluation._isotropy_scorer import IsotropyScorer
 from skiso.evaluation._pair_similarity import PairSimilarity
+from skiso.evaluation._retrieval_scorer import RetrievalScorer
 from skiso.evaluation._sts_scorer import STSScorer
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "IsotropyScorer",
     "NMIScorer",
     "PairSimilarity",
+    "RetrievalScorer",
     "STSScorer",
     "correlate",
     "diagnose",

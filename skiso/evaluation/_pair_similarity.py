@@ -8,11 +8,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skiso._core.delegate import apply, fit_copy
+from skiso._core.delegate import apply, check_transformer, fit_copy
 from skiso._core.labels import Language, check_pair_language, join_language
 from skiso._core.pairs import check_pairs, check_scores, join_samples, paired_cosines
 from skiso._core.vectors import check_vectors
 from skiso.evaluation._correlation import correlate_with_gold
+from skiso.evaluation._lost_labels import warn_if_guessing
 
 
 class PairSimilarity(BaseEstimator):
@@ -77,8 +78,9 @@ class PairSimilarity(BaseEstimator):
             fitted = fit_copy(self.transformer, samples, join_language(*languages))
             self.query_transformer_ = self.transformer_ = fitted
         else:
+            check_transformer(self.query_transformer, "query_transformer")
             self.query_transformer_, self.transformer_ = (
-                fit_copy(self.query_transformer, first, languages[0], name="query_transformer"),
+                fit_copy(self.query_transformer, first, languages[0]),
                 fit_copy(self.transformer, second, languages[1]),
             )
         return self
@@ -90,6 +92,7 @@ class PairSimilarity(BaseEstimator):
 
     def score(self, X: Any, y: Any, language: Any = None) -> float:
         """Return Spearman's correlation of the cosines with the gold scores ``y``."""
+        warn_if_guessing(self, language)
         cosines = self.predict(X, language)
         return correlate_with_gold(cosines, check_scores(y, len(cosines)), "spearman")
 
@@ -112,12 +115,16 @@ def embed_sides(
         return both[:n_pairs], both[n_pairs:]
     queries = embed(first_transformer, first, languages[0])
     documents = embed(second_transformer, second, languages[1])
-    if queries.shape != documents.shape:
+    check_same_width(queries, documents)
+    return queries, documents
+
+
+def check_same_width(queries: NDArray[Any], documents: NDArray[Any]) -> None:
+    if queries.shape[1] != documents.shape[1]:
         raise ValueError(
             f"query_transformer gives width {queries.shape[1]} and transformer "
             f"{documents.shape[1]}; a cosine needs them equal."
         )
-    return queries, documents
 
 
 def embed(transformer: Any, samples: Any, language: Language) -> NDArray[Any]:

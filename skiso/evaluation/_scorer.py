@@ -1,6 +1,5 @@
 """What all scorers share: reading an estimator, and taking part in metadata routing."""
 
-import warnings
 from typing import Any, NamedTuple
 
 from sklearn.base import is_classifier, is_clusterer, is_regressor
@@ -10,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skiso._core.delegate import steps_of
 from skiso._core.labels import Language, check_language
+from skiso.evaluation._lost_labels import warn_if_guessing
 from skiso.evaluation._pair_similarity import PairSimilarity
 
 
@@ -18,13 +18,7 @@ class Scorer:
 
     def __call__(self, estimator: Any, X: Any, y: Any = None, *, language: Any = None) -> float:
         """Score a fitted estimator on ``X``. With ``estimator=None``, score vectors as they are."""
-        if language is None and _guesses_language(estimator):
-            warnings.warn(
-                "The scorer got no language=, so PerLanguage guesses each row's. In "
-                "cross_validate or a search, turn on sklearn.set_config("
-                "enable_metadata_routing=True). To score the guessing, pass a None per row.",
-                stacklevel=2,
-            )
+        warn_if_guessing(estimator, language)
         return self._score(_take_apart(estimator), X, y, language)
 
     def _score(self, parts: "Parts", X: Any, y: Any, language: Any) -> float:
@@ -82,8 +76,3 @@ def _uses_vectors(step: Any) -> bool:
     # k-means has a transform too, but it gives distances, not the embedding.
     predicts = (is_clusterer, is_classifier, is_regressor)
     return hasattr(step, "__sklearn_tags__") and any(check(step) for check in predicts)
-
-
-def _guesses_language(estimator: Any) -> bool:
-    params = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    return any(name.endswith("on_missing") and value == "nearest" for name, value in params.items())

@@ -1,6 +1,5 @@
 """Texts to sentence, token or word vectors."""
 
-import copy
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -20,6 +19,7 @@ from skiso.text._cache import open_cache
 from skiso.text._forward import Encoded, Settings, encode_batches, has_token_vectors
 from skiso.text._layers import check_layers, group_layers
 from skiso.text._models import load_model
+from skiso.text._shared import clone_sharing_model, text_input_tags
 
 _SECONDS_BEFORE_PROGRESS = 3
 
@@ -261,15 +261,11 @@ class TextEncoder(_AnyOutput, _SentenceOutput, BaseEstimator):
         return int(self.max_length)
 
     def __sklearn_clone__(self) -> Self:
-        # The default would deep-copy a loaded model. There is no fitted state to leave out.
-        return copy.deepcopy(self, memo={id(self.model): self.model})
+        return clone_sharing_model(self)
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
+        tags = text_input_tags(super().__sklearn_tags__())
         tags.requires_fit = False
-        tags.input_tags.two_d_array = False
-        tags.input_tags.string = True
-        tags.transformer_tags.preserves_dtype = []
         return tags
 
 

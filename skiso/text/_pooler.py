@@ -11,11 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from skiso._core.blocks import BLOCK_VALUES
 from skiso._core.delegate import apply, fit_copy, is_identity
-from skiso._core.labels import Language, check_language
+from skiso._core.labels import Language, check_language, take
 from skiso._core.names import numbered_names
 from skiso._core.params import check_choice
 from skiso._core.tokens import Tokens, check_tokens
 from skiso._core.vectors import check_vectors
+from skiso.text._weights import WEIGHTINGS, token_frequencies, token_weights
 
 
 class TokenPooler(TransformerMixin, BaseEstimator):
@@ -27,11 +28,19 @@ class TokenPooler(TransformerMixin, BaseEstimator):
         Fitted on the token vectors of all texts together. None only pools.
     pooling : {"mean", "max"}, default="mean"
         A text with no tokens comes out as the zero vector.
+    weighting : {"uniform", "sif", "length", "sif+length"}, default="uniform"
+        Each token's weight in the mean. "sif" (Arora et al. 2017) is ``0.01 / (0.01 + p)``
+        for a token that makes up the share ``p`` of those seen in ``fit``. "length" is the
+        square root of its length in UTF-8 bytes, which stands in for rarity in languages
+        that ``fit`` never saw. "sif+length" is their product. All but "uniform" need
+        :class:`Tokens` with ``words``.
 
     Attributes
     ----------
     transformer_ : transformer or None
         The fitted clone.
+    frequencies_ : dict or None
+        Each token's share, if the weighting uses it.
     token_width_ : int
         The width of the token vectors seen in ``fit``.
 
@@ -54,9 +63,12 @@ class TokenPooler(TransformerMixin, BaseEstimator):
     __metadata_request__fit = {"language": True}
     __metadata_request__transform = {"language": True}
 
-    def __init__(self, transformer: Any = None, *, pooling: str = "mean") -> None:
+    def __init__(
+        self, transformer: Any = None, *, pooling: str = "mean", weighting: str = "uniform"
+    ) -> None:
         self.transformer = transformer
         self.pooling = pooling
+        self.weighting = weighting
 
     def fit(self, X: Any, y: Any = None, language: Any = None) -> Self:
         """Fit the transformer on all token vectors.
@@ -69,15 +81,19 @@ class TokenPooler(TransformerMixin, BaseEstimator):
             A text's label covers its tokens, for a transformer that takes ``language``.
         """
         check_choice("pooling", self.pooling, ["mean", "max"])
+        check_choice("weighting", self.weighting, WEIGHTINGS)
+        if self.pooling == "max" and self.weighting != "uniform":
+            raise ValueError(f"weighting={self.weighting!r} needs pooling='mean', got 'max'.")
         tokens = check_tokens(X)
         if len(tokens.vectors) == 0 and not is_identity(self.transformer):
             raise ValueError(f"All {len(tokens)} texts are empty, so there are no tokens to fit.")
-        labels = _per_token(check_language(language, len(tokens)), tokens)
-        self.transformer_ = fit_copy(self.transformer, tokens.vectors, labels)
+        metadata = _per_token(tokens, np.arange(len(tokens)), check_language(language, len(tokens)))
+        frequencies = token_frequencies(tokens) if self.weighting.startswith("sif") else None
+        self.transformer_ = fit_copy(self.transformer, tokens.vectors, **metadata)
+        self.frequencies_ = frequencies
         self.token_width_ = tokens.vectors.shape[1]
-        self._n_features_out = apply(
-            self.transformer_, tokens.vectors[:1], None if labels is None else labels[:1]
-        ).shape[1]
+        first = {name: values[:1] for name, values in metadata.items()}
+        self._n_features_out = apply(self.transformer_, tokens.vectors[:1], **first).shape[1]
         return self
 
     def transform(self, X: Any, language: Any = None) -> NDArray[Any]:
@@ -97,7 +113,7 @@ class TokenPooler(TransformerMixin, BaseEstimator):
         block_of_text = np.cumsum(tokens.lengths[texts]) * width // (4 * BLOCK_VALUES)
         for block in np.unique(block_of_text):
             rows = texts[block_of_text == block]
-            pooled[rows] = self._pool(tokens[rows], None if labels is None else labels[rows])
+            pooled[rows] = self._pool(tokens[rows], rows, take(labels, rows))
         return pooled
 
     def fit_transform(self, X: Any, y: Any = None, language: Any = None) -> NDArray[Any]:
@@ -109,13 +125,15 @@ class TokenPooler(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return numbered_names(self, self._n_features_out)
 
-    def _pool(self, tokens: Tokens, labels: Language) -> NDArray[Any]:
-        corrected = apply(self.transformer_, tokens.vectors, _per_token(labels, tokens))
+    def _pool(self, tokens: Tokens, rows: NDArray[np.intp], labels: Language) -> NDArray[Any]:
+        corrected = apply(self.transformer_, tokens.vectors, **_per_token(tokens, rows, labels))
         vectors = check_vectors(corrected, name="The transformer's output")
         bounds = np.concatenate([[0], np.cumsum(tokens.lengths)])
         if self.pooling == "max":
             return np.maximum.reduceat(vectors, bounds[:-1])
-        shares = np.repeat(1 / tokens.lengths, tokens.lengths).astype(tokens.vectors.dtype)
+        weights = token_weights(tokens, self.weighting, self.frequencies_)
+        totals = np.repeat(np.add.reduceat(weights, bounds[:-1]), tokens.lengths)
+        shares = (weights / totals).astype(tokens.vectors.dtype)
         return sparse.csr_array((shares, np.arange(len(vectors)), bounds)) @ vectors
 
     def __sklearn_tags__(self) -> Tags:
@@ -125,5 +143,7 @@ class TokenPooler(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _per_token(labels: Language, tokens: Tokens) -> Language:
-    return None if labels is None else np.repeat(labels, tokens.lengths)
+def _per_token(tokens: Tokens, rows: NDArray[np.intp], labels: Language) -> dict[str, Any]:
+    """The metadata on offer to the transformer: each token's text, and that text's language."""
+    per_text = {"text_ids": rows} if labels is None else {"text_ids": rows, "language": labels}
+    return {name: np.repeat(values, tokens.lengths) for name, values in per_text.items()}

@@ -1,0 +1,104 @@
+"""Retrieval of documents by queries."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from skiso._core.duplicates import identify
+from skiso._core.labels import check_language, check_pair_language, join_language, take
+from skiso._core.pairs import check_pairs, check_samples, describe, join_samples
+from skiso._core.params import check_choice, check_integer
+from skiso.evaluation._pair_similarity import check_same_width, embed
+from skiso.evaluation._ranking import METRICS, query_scores
+from skiso.evaluation._scorer import Parts, Scorer
+
+
+@dataclass(frozen=True, eq=False)
+class RetrievalScorer(Scorer):
+    """How well queries find their documents among all the documents, from 0 to 1.
+
+    Call it as ``scorer(estimator, pairs)`` on (query, relevant document) pairs; ``y`` is
+    ignored. Equal queries are one query with several relevant documents, and equal
+    documents are one document. A tie counts against the relevant document. Memory grows
+    with the number of pairs, not with its square.
+
+    Parameters
+    ----------
+    metric : {"top1", "ndcg", "map"}, default="top1"
+        The share of queries whose first result is relevant, the mean normalized discounted
+        cumulative gain, or the mean average precision.
+    corpus : texts, vectors or tokens, optional
+        More documents to search among, of the same kind as those in the pairs.
+    k : int, optional
+        Count only the first ``k`` results for "ndcg" and "map". None counts all.
+    similarity : {"cosine", "csls"}, default="cosine"
+        "csls" (Conneau et al. 2018) marks down hubs: documents close to their ten nearest
+        queries. It makes a query's result depend on the other queries.
+    corpus_language : str or array-like of shape (n_corpus,), optional
+        Required with a corpus when the pairs come with ``language``, unless all their
+        documents are in one language, which is then the default.
+
+    Examples
+    --------
+    >>> from skiso import RetrievalScorer
+    >>> pairs = [([1, 0], [9, 1]), ([0, 1], [1, 9])]
+    >>> RetrievalScorer()(None, pairs)
+    1.0
+    >>> RetrievalScorer("map", corpus=[[9, 0]])(None, pairs)
+    0.75
+    """
+
+    metric: str = "top1"
+    _: KW_ONLY
+    corpus: Any = field(default=None, repr=False)
+    k: int | None = None
+    similarity: str = "cosine"
+    corpus_language: Any = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        check_choice("metric", self.metric, METRICS)
+        check_integer("k", self.k, minimum=1, optional=True)
+        check_choice("similarity", self.similarity, ["cosine", "csls"])
+
+    def _score(self, parts: Parts, X: Any, y: Any, language: Any) -> float:
+        queries, documents = check_pairs(X)
+        query_language, document_language = check_pair_language(language, len(queries))
+        if self.corpus is not None:
+            corpus = check_samples(self.corpus, name="corpus")
+            if describe(corpus) != describe(documents):
+                raise ValueError(
+                    f"corpus holds {describe(corpus)}, but the pairs {describe(documents)}."
+                )
+            documents = join_samples(documents, corpus)
+            document_language = self._with_corpus_language(document_language, len(corpus))
+
+        query_transformer, transformer = parts.side_transformers()
+        query_of_pair, rows = identify(queries)
+        query_vectors = embed(query_transformer, queries[rows], take(query_language, rows))
+        document_of_pair, rows = identify(documents)
+        document_vectors = embed(transformer, documents[rows], take(document_language, rows))
+        check_same_width(query_vectors, document_vectors)
+        links = np.column_stack([query_of_pair, document_of_pair[: len(queries)]])
+        scores = query_scores(
+            query_vectors,
+            document_vectors,
+            links,
+            metric=self.metric,
+            k=self.k,
+            similarity=self.similarity,
+        )
+        return float(scores.mean())
+
+    def _with_corpus_language(self, labels: Any, n_corpus: int) -> Any:
+        if labels is None:
+            return None
+        language = self.corpus_language
+        if language is None:
+            if len(set(labels)) > 1:
+                raise ValueError(
+                    "The pairs' documents are in several languages, so the corpus needs its own "
+                    "labels: set corpus_language."
+                )
+            language = [labels[0]] * n_corpus
+        return join_language(labels, check_language(language, n_corpus))

@@ -1,0 +1,151 @@
+"""Whitening that also damps the directions in which languages disagree."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.utils import check_random_state
+
+from skiso._core.base import VectorTransformer
+from skiso._core.blocks import map_blocks
+from skiso._core.dtypes import working_dtype
+from skiso._core.labels import check_language, language_codes, missing_language_error
+from skiso._core.moments import Moments
+from skiso._core.neighbours import mutual_neighbours
+from skiso._core.params import check_real
+from skiso._core.spectrum import spectrum
+from skiso._core.vectors import check_input
+
+_MATCHED_ROWS = 5000
+
+
+class CrossLingualWhitener(OneToOneFeatureMixin, VectorTransformer):
+    """One ZCA map for all languages, which damps what differs between translations.
+
+    It needs no parallel text. Rows of two languages that are each other's nearest
+    neighbours are taken for translations, and the directions in which they differ for noise.
+    With the covariance ``C`` and those differences' covariance ``D``, scaled to ``C``'s trace::
+
+        S = (1 - mismatch) * C + mismatch * D
+        x -> (x - mean) @ (S + regularization * mean eigenvalue) ** -1/2
+
+    It is meant for token vectors, inside :class:`TokenPooler`, where common words find their
+    translations in any two texts. It is fitted with language labels and applied without.
+    With one language it equals ``Whitener(method="zca")`` at the same regularization.
+
+    Parameters
+    ----------
+    mismatch : float, default=0.75
+        From 0 to 1. It is scaled down in proportion if there are fewer matches than dimensions.
+    regularization : float, default=1.0
+        As in :class:`Whitener`, but it must be positive.
+    random_state : int, RandomState or None, default=None
+        Draws the at most 5,000 rows per language that are matched. Each language is
+        matched with the one that has the most rows.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (n_features,)
+    whitening_ : ndarray of shape (n_features, n_features)
+        ``transform(X)`` is ``(X - mean_) @ whitening_``.
+    n_matches_ : int
+        The number of mutual neighbours found.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Defined when ``X`` has string column names.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skiso import CrossLingualWhitener
+    >>> rng = np.random.default_rng(0)
+    >>> english = rng.normal(size=(200, 20))
+    >>> spanish = english.copy()
+    >>> spanish[:, 0] = rng.normal(size=200)  # A dimension that translation does not keep.
+    >>> X, language = np.vstack([english, spanish]), ["en"] * 200 + ["es"] * 200
+    >>> CrossLingualWhitener().fit_transform(X, language=language).std(axis=0)[:3].round(1)
+    array([0.2, 0.9, 0.9])
+    """
+
+    __metadata_request__fit = {"language": True}
+    _fitted_attribute = "whitening_"
+
+    def __init__(
+        self,
+        mismatch: float = 0.75,
+        *,
+        regularization: float = 1.0,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.mismatch = mismatch
+        self.regularization = regularization
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, language: Any = None) -> Self:
+        """Learn the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : ignored
+        language : str or array-like of shape (n_samples,)
+            A row without a label counts in the covariance, and is not matched.
+        """
+        check_real("mismatch", self.mismatch, minimum=0, maximum=1)
+        check_real("regularization", self.regularization, minimum=0, strict=True)
+        X = check_input(self, X, reset=True)
+        labels = check_language(language, len(X))
+        if labels is None:
+            raise missing_language_error("CrossLingualWhitener.fit")
+        moments = Moments.of(X)
+        if not moments.scatter.any():
+            raise ValueError(
+                f"There is no variance to whiten: all {len(X)} sample(s) are identical."
+            )
+
+        covariance = moments.covariance()
+        whitening = self._inverse_root(covariance)
+        differences = self._differences(X, language_codes(labels)[0], whitening)
+        self.n_matches_ = differences.n_rows
+        if differences.scatter.any():
+            noise = differences.second_moment()
+            share = self.mismatch * min(differences.n_rows / X.shape[1], 1)
+            noise *= np.trace(covariance) / np.trace(noise)
+            whitening = self._inverse_root((1 - share) * covariance + share * noise)
+        self.mean_ = moments.mean.astype(working_dtype(X.dtype))
+        self.whitening_ = whitening.astype(self.mean_.dtype)
+        return self
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        """Whiten vectors of shape (n_samples, n_features). No labels are needed."""
+        X = self._check_transform_input(X)
+        return map_blocks(lambda block: (block - self.mean_) @ self.whitening_, X, X.shape[1])
+
+    def _inverse_root(self, covariance: NDArray[np.float64]) -> NDArray[np.float64]:
+        variances, axes = spectrum(covariance)
+        return axes.T / np.sqrt(variances + self.regularization * variances.mean()) @ axes
+
+    def _differences(
+        self, X: NDArray[Any], codes: NDArray[np.intp], whitening: NDArray[np.float64]
+    ) -> Moments:
+        """The moments of the differences between matched rows, each language centred."""
+        sizes = np.bincount(codes[codes >= 0])
+        differences = Moments.empty(X.shape[1])
+        if len(sizes) < 2:
+            return differences
+        random_state = check_random_state(self.random_state)
+        whitening = whitening.astype(np.float32)
+
+        def sample(code: int) -> tuple[NDArray[Any], NDArray[Any]]:
+            rows = X[random_state.permutation(np.flatnonzero(codes == code))[:_MATCHED_ROWS]]
+            centred = (rows - rows.mean(axis=0, dtype=np.float64)).astype(np.float32)
+            return centred, centred @ whitening
+
+        largest, *others = np.argsort(-sizes, kind="stable")
+        pivot, whitened_pivot = sample(largest)
+        for code in others:
+            rows, whitened = sample(code)
+            own, theirs = mutual_neighbours(whitened, whitened_pivot)
+            differences = differences.merge(Moments.of(rows[own] - pivot[theirs]))
+        return differences
