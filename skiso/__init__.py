@@ -5,12 +5,15 @@ from skiso._core.tokens import Tokens
 from skiso.cluster import SphericalKMeans
 from skiso.evaluation import (
     ARIScorer,
+    AutoCorrector,
+    Comparison,
     Diagnosis,
     IsotropyScorer,
     NMIScorer,
     PairSimilarity,
     RetrievalScorer,
     STSScorer,
+    compare,
     correlate,
     diagnose,
 )
@@ -31,7 +34,9 @@ __version__ = "0.1.0"
 __all__ = [
     "ARIScorer",
     "AllButTheTop",
+    "AutoCorrector",
     "ClusterNullifier",
+    "Comparison",
     "CrossLingualWhitener",
     "Diagnosis",
     "IsotropicEncoder",
@@ -49,6 +54,7 @@ __all__ = [
     "Tokens",
     "UMAPReducer",
     "Whitener",
+    "compare",
     "correlate",
     "datasets",
     "diagnose",

@@ -25,7 +25,7 @@ def test_import_stays_light():
 
 @pytest.mark.parametrize("package", LAYERS)
 def test_imports_point_down_and_avoid_private_scikit_learn(package):
-    for path in (ROOT / "skiso" / package).glob("*.py"):
+    for path in (ROOT / "skiso" / package).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if not isinstance(node, ast.ImportFrom):
                 continue

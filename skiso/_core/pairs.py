@@ -28,7 +28,7 @@ def check_samples(X: Any, *, name: str = "X") -> Samples:
         if X.shape[1:] == (1,):
             X = X[:, 0]
     if isinstance(X, list | tuple | np.ndarray):
-        first = next((item for item in X if np.iterable(item)), "")
+        first: Any = next((item for item in X if np.iterable(item)), "")
         if not isinstance(first, str | bytes):
             return check_tokens(X) if np.ndim(first) == 2 else check_vectors(X, name=name)
     elif sparse.issparse(X):

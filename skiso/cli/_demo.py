@@ -3,10 +3,23 @@
 import os
 
 import click
+import numpy as np
 import pandas as pd
 from sklearn.pipeline import make_pipeline
 
-from skiso import ClusterNullifier, IsotropyScorer, STSScorer, TextEncoder, TokenPooler
+from skiso import (
+    AllButTheTop,
+    ClusterNullifier,
+    Comparison,
+    CrossLingualWhitener,
+    IsotropyScorer,
+    PerLanguage,
+    STSScorer,
+    TextEncoder,
+    TokenPooler,
+    Whitener,
+    compare,
+)
 from skiso.datasets import load_sample
 
 _LANGUAGES = [(code, code) for code in ("en", "es", "tr", "ar")] + [
@@ -31,6 +44,7 @@ def demo(model: str) -> None:
     encoder = TextEncoder(model, output="tokens")
     try:
         table = _before_and_after(encoder)
+        comparison = _compare_across_languages(encoder)
     except (ImportError, OSError, ValueError) as error:
         raise click.ClickException(str(error)) from error
     click.echo(
@@ -39,6 +53,39 @@ def demo(model: str) -> None:
         "no benchmark. Isotropy is the IsoScore of the sentence vectors.\n"
     )
     click.echo(table.to_string())
+    click.echo("\nWhich correction is best for the pairs across languages? skiso.compare says:\n")
+    click.echo(comparison)
+
+
+def _compare_across_languages(encoder: TextEncoder) -> Comparison:
+    samples = [load_sample(languages) for languages in _LANGUAGES if len(set(languages)) == 2]
+    pairs, scores, language = (
+        np.concatenate([sample[field] for sample in samples])
+        for field in ("pairs", "scores", "language")
+    )
+    whitener = CrossLingualWhitener(random_state=0)
+    candidates = {
+        "centre": AllButTheTop(0),
+        "whiten 64": Whitener(64),
+        "centre each language": PerLanguage(),
+        "cluster nullifier": ClusterNullifier(n_components=4, random_state=0),
+        "tokens: cluster nullifier": TokenPooler(ClusterNullifier(random_state=0)),
+        "tokens: cross-lingual ZCA": make_pipeline(
+            TokenPooler(whitener, weighting="sif+length"), PerLanguage()
+        ),
+    }
+    # Translations of one pair are not independent, so they share a fold.
+    groups = np.tile(np.arange(len(samples[0].pairs)), len(samples))
+    return compare(
+        pairs,
+        scores,
+        task="sts",
+        encoder=encoder,
+        candidates=candidates,
+        language=language,
+        groups=groups,
+        cv=3,
+    )
 
 
 def _before_and_after(encoder: TextEncoder) -> pd.DataFrame:

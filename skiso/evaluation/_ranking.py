@@ -36,7 +36,7 @@ def query_scores(
     rank = ahead + found
 
     if metric == "top1":
-        return np.bincount(query, rank == 1)
+        return np.bincount(query, rank == 1).astype(np.float64)
     cutoff = k or len(documents)
     if metric == "map":
         gain, ideal = found / rank, np.ones(len(links))

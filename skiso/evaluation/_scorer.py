@@ -44,6 +44,9 @@ class Parts(NamedTuple):
     def side_transformers(self) -> tuple[Any, Any]:
         """The transformers of the first and second sides of pairs."""
         if not isinstance(self.final, PairSimilarity):
+            steps = steps_of(self.transformer)
+            if steps and hasattr(steps[-1], "query_transformer_"):  # An AutoCorrector.
+                return _chain([*steps[:-1], steps[-1].query_transformer_]), self.transformer
             return self.transformer, self.transformer
         if self.transformer is not None:
             raise ValueError(
@@ -64,8 +67,11 @@ def row_language(X: Any, language: Any) -> Language:
 def _take_apart(estimator: Any) -> Parts:
     steps = steps_of(estimator)
     final = steps.pop() if steps and _uses_vectors(steps[-1]) else None
-    transformer = Pipeline([(str(i), step) for i, step in enumerate(steps)]) if steps else None
-    return Parts(transformer, final)
+    return Parts(_chain(steps), final)
+
+
+def _chain(steps: list[Any]) -> Pipeline | None:
+    return Pipeline([(str(index), step) for index, step in enumerate(steps)]) if steps else None
 
 
 def _uses_vectors(step: Any) -> bool:

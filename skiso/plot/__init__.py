@@ -1,5 +1,6 @@
 """Displays in scikit-learn's convention. They need the ``plot`` extra."""
 
+from skiso.plot._comparison import ComparisonDisplay
 from skiso.plot._correlation import CorrelationDisplay
 from skiso.plot._cosines import CosineDistributionDisplay
 from skiso.plot._mean_vector import MeanVectorDisplay
@@ -8,6 +9,7 @@ from skiso.plot._quality import IsotropyQualityDisplay
 from skiso.plot._spectrum import SpectrumDisplay
 
 __all__ = [
+    "ComparisonDisplay",
     "CorrelationDisplay",
     "CosineDistributionDisplay",
     "IsotropyQualityDisplay",

@@ -35,7 +35,7 @@ def plain(label: object) -> str:
     return str(label).replace("$", r"\$")
 
 
-def legend(ax: Any, entries: list[tuple[Any, object]], **options: Any) -> None:
+def legend(ax: Any, entries: list[tuple[Any, Any]], **options: Any) -> None:
     """A legend of (artist, label) entries, added to any that another display left on ``ax``."""
     old = ax.get_legend()
     handles = [*old.legend_handles] if old else []

@@ -167,7 +167,7 @@ class TextEncoder(_AnyOutput, _SentenceOutput, BaseEstimator):
         width = (encoded.vectors if isinstance(encoded, Tokens) else encoded).shape[1]
         return numbered_names(self, width)
 
-    def _encode(self, X: Any) -> NDArray[np.float32] | Tokens:
+    def _encode(self, X: Any) -> Any:
         self._check_params()
         texts = check_texts(X)
         model, fingerprint = self._load()

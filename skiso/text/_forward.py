@@ -43,7 +43,7 @@ def encode_batches(
 ) -> Iterator[dict[str, Encoded]]:
     """Encode distinct texts a batch at a time, longest first so that little is padding."""
     if has_token_vectors(model):
-        lengths, limit = _count_tokens(model, texts, settings), settings.max_length
+        lengths, limit = count_tokens(model, texts, settings), settings.max_length
     else:
         lengths, limit = [len(text) for text in texts], None
     order = sorted(range(len(texts)), key=lengths.__getitem__, reverse=True)
@@ -58,7 +58,7 @@ def encode_batches(
         }
 
 
-def _count_tokens(model: Any, texts: list[str], settings: Settings) -> list[int]:
+def count_tokens(model: Any, texts: list[str], settings: Settings) -> list[int]:
     lengths: list[int] = []
     for start in range(0, len(texts), _TEXTS_PER_COUNT):
         with MODEL_LOCK:
@@ -114,7 +114,7 @@ def _run_layers(model: Any, batch: Any, layers: tuple[tuple[int, ...], ...]) -> 
         inputs = {name: tensor.to(transformer.device) for name, tensor in batch.items()}
         hidden = transformer(**inputs, output_hidden_states=True).hidden_states
         groups = [sum(hidden[layer].float() for layer in group) / len(group) for group in layers]
-        return torch.cat(groups, dim=-1).cpu().numpy()  # type: ignore[arg-type]
+        return torch.cat(groups, dim=-1).cpu().numpy()
 
 
 def _select(vectors: NDArray[Any], encoding: Any, text: str, settings: Settings) -> _Output:
@@ -132,7 +132,8 @@ def _select(vectors: NDArray[Any], encoding: Any, text: str, settings: Settings)
         return vectors[positions], tuple(pieces[position] for position in positions)
 
     word_ids, offsets = encoding.word_ids, encoding.offsets
-    means, words = [], []
+    means: list[NDArray[Any]] = []
+    words: list[str] = []
     for word_id, group in itertools.groupby(positions, key=word_ids.__getitem__):
         span = list(group)
         if word_id is None:  # Special tokens, each a word of its own.

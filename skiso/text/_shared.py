@@ -7,12 +7,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 
-def clone_sharing_model(estimator: Any) -> Any:
-    """scikit-learn's clone, except that a loaded ``model`` is shared and not copied."""
+def clone_sharing_model(estimator: Any, parameter: str = "model") -> Any:
+    """scikit-learn's clone, except that a loaded model is shared and not copied."""
+    model = getattr(estimator, parameter)
     without_model = copy.copy(estimator)
-    without_model.model = None
+    setattr(without_model, parameter, None)
     cloned = BaseEstimator.__sklearn_clone__(without_model)
-    cloned.model = estimator.model
+    setattr(cloned, parameter, model)
     return cloned
 
 

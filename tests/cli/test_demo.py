@@ -12,6 +12,7 @@ def test_demo_prints_every_language_before_and_after():
         assert len(isotropy) == 2
     assert float(rows["en-en"][4]) > float(rows["en-en"][3])
     assert "model-written" in result.stdout
+    assert "correction = " in result.stdout.splitlines()[-1]
 
 
 def test_an_unknown_model_is_one_line(tmp_path):

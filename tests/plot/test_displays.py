@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
 
-from skiso import AllButTheTop, Tokens, plot
+from skiso import AllButTheTop, Tokens, compare, plot
 from skiso.metrics import mean_cosine
-from tests.helpers import cone
+from tests.helpers import cone, graded_pairs
 
 X = cone(200, offset=0.3)
 RUNS = pd.DataFrame(cone(12, 3), columns=["iso", "nmi", "ari"]).assign(kind=["a", "b"] * 6)
@@ -93,3 +93,17 @@ def test_missing_extra(monkeypatch):
         patch.setitem(sys.modules, "matplotlib.pyplot", None)
         with pytest.raises(ImportError, match="'plot' extra"):
             plot.SpectrumDisplay.from_vectors(X)
+
+
+def test_comparison():
+    pairs, gold = graded_pairs()
+    candidates = {"$\\bad$": AllButTheTop(99), "drop one": AllButTheTop(1)}
+    result = compare(pairs, gold, task="sts", candidates=candidates)
+    ax = plot.ComparisonDisplay.from_comparison(result).ax_
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    assert labels == ["drop one", "no change", "\\$\\bad\\$ (failed)"]
+    interval = 100 * result.to_frame().loc["drop one", ["low", "high"]].to_numpy(float)
+    assert_allclose(ax.collections[0].get_segments()[0][:, 0], interval)
+
+    unlabelled = compare(X, task="clustering", candidates=candidates)
+    assert plot.ComparisonDisplay.from_comparison(unlabelled).ax_.patches[0].get_width() == 1

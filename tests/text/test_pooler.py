@@ -75,3 +75,24 @@ def test_impossible_parameters():
         TokenPooler(pooling="sum").fit(ARRAYS)
     with pytest.raises(TypeError, match="instance with fit and transform"):
         TokenPooler(Whitener).fit(ARRAYS)
+
+
+@pytest.mark.parametrize(
+    ("weighting", "weights"),
+    [
+        ("sif", [1 / 76, 1 / 26, 1]),
+        ("length", [1, 2, 3**0.5]),
+        ("sif+length", [1 / 76, 2 / 26, 3**0.5]),
+    ],
+)
+def test_weighting(weighting, weights):
+    pooler = TokenPooler(weighting=weighting).fit(Tokens([np.ones((4, 3))], [[*"aaa", "##ness"]]))
+    result = pooler.transform(Tokens([np.eye(3)], [["a", "##ness", "▁猫"]]))
+    assert_allclose(result[0], np.divide(weights, sum(weights)))
+
+
+def test_weighting_needs_words_and_a_mean():
+    with pytest.raises(ValueError, match="needs the tokens' strings"):
+        TokenPooler(weighting="sif").fit(ARRAYS)
+    with pytest.raises(ValueError, match="needs pooling='mean'"):
+        TokenPooler(pooling="max", weighting="sif").fit(ARRAYS)

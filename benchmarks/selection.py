@@ -1,0 +1,161 @@
+"""Does AutoCorrector choose well, and does compare stay silent when there is nothing to find?
+
+1. For five models and four tasks, AutoCorrector chooses on a random half of the data. Every
+   candidate is then fitted on that half and scored on the other, which the choice never saw.
+2. With shuffled labels, no candidate is truly better, so each winner is a false one.
+3. The time of a default comparison, with --timing.
+
+Finished cells are kept in benchmarks/output/selection/. Delete it to start afresh.
+"""
+
+import functools
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+from common import CACHE, MBERT, OUTPUT, XLMR, parser, resumable, show
+from scipy import stats
+
+import skiso
+from skiso import datasets
+
+MODELS = {
+    "mBERT": MBERT,
+    "XLM-R": XLMR,
+    "e5-small": "intfloat/e5-small-v2",
+    "MiniLM": "sentence-transformers/all-MiniLM-L6-v2",
+    "multi-MiniLM": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
+ENGLISH_ONLY = ["e5-small", "MiniLM"]
+TASKS = ["sts", "retrieval", "clustering", "classification"]
+N_NEWS = 2000
+NULL_ROWS, NULL_WIDTH = 200, 96
+
+
+def encoder(model: str) -> skiso.TextEncoder:
+    prompt = "query: " if model == "e5-small" else None
+    return skiso.TextEncoder(MODELS[model], prompt=prompt, cache_dir=CACHE)
+
+
+def load(model: str, task: str) -> tuple[np.ndarray, np.ndarray | None, dict]:
+    """X, y and compare's other arguments. Pair tasks start from texts, the others from vectors."""
+    if task in ("clustering", "classification"):
+        news = datasets.fetch_ag_news()
+        return encoder(model).transform(news.texts[:N_NEWS]), news.labels[:N_NEWS], {}
+    options = {"encoder": encoder(model)}
+    if task == "sts":
+        languages = ("en", "en") if model in ENGLISH_ONLY else ("es", "en")
+        data = datasets.fetch_stsb(languages)
+        return data.pairs, data.scores, {**options, "language": languages}
+    if model not in ENGLISH_ONLY:
+        return datasets.fetch_tatoeba("es").pairs, None, {**options, "language": ("es", "en")}
+    # The first half of a news item is the query for its second half.
+    words = [text.split() for text in datasets.fetch_ag_news().texts[-1000:]]
+    pairs = [(" ".join(own[: len(own) // 2]), " ".join(own[len(own) // 2 :])) for own in words]
+    return np.array(pairs, dtype=object), None, options
+
+
+def run_cell(model: str, task: str) -> list[dict]:
+    X, y, options = load(model, task)
+    seen, unseen = np.array_split(np.random.default_rng(0).permutation(len(X)), 2)
+    if task == "retrieval":  # Equal queries must stay on one side.
+        unseen = unseen[~pd.Series(X[unseen, 0]).isin(X[seen, 0])]
+    auto = skiso.AutoCorrector(task, encoder=options.get("encoder"))
+    auto.fit(X[seen], None if y is None else y[seen], language=options.get("language"))
+    later = skiso.compare(X, y, task=task, cv=[(seen, unseen)], **options).to_frame()
+    return [
+        {"candidate": name, "chosen": name == auto.best_name_, "score": 100 * row["score"]}
+        | {"isotropy": row["isotropy"]}
+        for name, row in later[later["score"].notna()].iterrows()
+    ]
+
+
+def do_no_harm(models: list[str]) -> None:
+    summary, gains = {}, {}
+    for model in models:
+        for task in TASKS:
+            path = OUTPUT / "selection" / f"{model}-{task}.json"
+            cell = pd.DataFrame(resumable(path, functools.partial(run_cell, model, task)))
+            cell = cell.set_index("candidate")
+            score, choice = cell["score"], cell.index[cell["chosen"]][0]
+            gains[task, model] = score - score["no change"]
+            summary[task, model] = {
+                "choice": choice,
+                "no change": score["no change"],
+                "gain": gains[task, model][choice],
+                "behind best": score.max() - score[choice],
+                "best": score.idxmax(),
+                "gain of most isotropic": gains[task, model][cell["isotropy"].idxmax()],
+            }
+    table = pd.DataFrame.from_dict(summary, orient="index").loc[TASKS]
+    for task in TASKS:
+        by_model = pd.DataFrame({model: gains[task, model] for model in models})
+        show(f"{task}: points over no change, on the unseen half", by_model, 1)
+    show("AutoCorrector's choice, on the unseen half", table, 1)
+    print(
+        f"\nLowest gain: {table['gain'].min():+.2f}. Mean gain: {table['gain'].mean():+.2f}. "
+        f"Mean distance from the best candidate: {table['behind best'].mean():.2f}."
+    )
+
+
+def null_trials(task: str, n_trials: int) -> list[dict]:
+    """Real vectors, cut down for speed, with shuffled labels or shuffled documents."""
+    X, y, options = load("MiniLM", task)
+    if options:
+        X = options["encoder"].transform(X.ravel()).reshape(len(X), 2, -1)
+    winners = []
+    for seed in range(n_trials):
+        rng = np.random.default_rng(seed)
+        rows, others = (rng.choice(len(X), NULL_ROWS, replace=False) for _ in range(2))
+        sample = X[rows][..., :NULL_WIDTH]
+        if task == "retrieval":
+            sample[:, 1] = rng.permutation(sample[:, 1])
+        labels = None if y is None else y[others]
+        result = skiso.compare(sample, labels, task=task, random_state=seed, progress=False)
+        winners.append({"winner": result.best_name})
+    return winners
+
+
+def false_winners(n_trials: int) -> None:
+    counts = {}
+    for task in TASKS:
+        path = OUTPUT / "selection" / f"shuffled-{task}-{n_trials}.json"
+        trials = resumable(path, functools.partial(null_trials, task, n_trials))
+        counts[task] = (sum(trial["winner"] != "no change" for trial in trials), n_trials)
+    counts["all"] = tuple(map(sum, zip(*counts.values(), strict=True)))
+    rows = {}
+    for task, (wins, total) in counts.items():
+        low, high = stats.binomtest(wins, total).proportion_ci()
+        rows[task] = (f"{wins} of {total}", f"{wins / total:.1%}", f"{low:.1%} to {high:.1%}")
+    table = pd.DataFrame(rows, index=["false winners", "rate", "95% interval"]).T
+    show("Shuffled labels", table)
+
+
+def timing() -> None:
+    """Real 768-dimensional vectors, paired at random: the time does not depend on the scores."""
+    vectors, rng = load("mBERT", "clustering")[0], np.random.default_rng(0)
+    pairs = vectors[rng.integers(len(vectors), size=(1500, 2))]
+    pairs += rng.normal(scale=0.01, size=pairs.shape).astype(np.float32)
+    start = time.perf_counter()
+    n_candidates = len(skiso.compare(pairs, rng.uniform(size=1500), task="sts").to_frame())
+    print(f"{n_candidates} candidates on 1,500 pairs: {time.perf_counter() - start:.0f} s")
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--models", nargs="*", choices=MODELS, default=list(MODELS))
+    arguments.add_argument("--trials", type=int, default=50, help="shuffled trials per task")
+    arguments.add_argument("--timing", action="store_true")
+    options = arguments.parse_args()
+    warnings.filterwarnings("ignore", ".*truncated")
+    if options.timing:
+        return timing()
+    if options.models:
+        do_no_harm(options.models)
+    if options.trials:
+        false_winners(options.trials)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The parts of ``compare``: its input, splits, candidates, tasks and statistics."""
