@@ -1,6 +1,6 @@
 """Paired differences from no change, and whether the best of many is more than luck."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,13 +15,20 @@ _N_DRAWS = 20_000
 _ROUNDING = 1e-9
 
 
+class Chance(NamedTuple):
+    """The score of vectors that carry no signal, and how much more such a score varies."""
+
+    score: float
+    inflation: float = 1.0
+
+
 def paired_differences(
-    trials: dict[str, Trial], units: NDArray[np.intp], chance: float | None, seed: int
+    trials: dict[str, Trial], units: NDArray[np.intp], chance: Chance | None, seed: int
 ) -> pd.DataFrame:
     """Each trial's score, its difference from the first, a 95% interval and whether it is clear.
 
-    ``units`` gives the independent unit of each scored row. ``chance``, if given, is a score
-    that a clear gain must also clearly exceed.
+    ``units`` gives the independent unit of each scored row. A clear gain must also be
+    clearly above ``chance``, where that is known.
     """
     units = pd.factorize(units)[0]
     n_units = units.max() + 1
@@ -44,9 +51,7 @@ def paired_differences(
     critical = _critical_value(covariance, n_units - 1, seed)
     clear = difference > critical * deviation + _ROUNDING
     if chance is not None:
-        # A probe that learns only noise errs alike in all folds, since each row trains the
-        # probe that scores the others. That nearly doubles the variance.
-        clear &= scores - chance > critical * np.sqrt(2 * (errors**2).sum(axis=1))
+        clear &= scores - chance.score > critical * np.sqrt(chance.inflation * (errors**2).sum(1))
     margin = stats.t.ppf(0.975, n_units - 1) * deviation
     columns = {
         "score": scores,

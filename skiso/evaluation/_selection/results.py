@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from skiso.evaluation._selection.inference import paired_differences
+from skiso.evaluation._selection.inference import Chance, paired_differences
 from skiso.evaluation._selection.splits import Rows
 from skiso.evaluation._selection.tasks import Setting
 from skiso.evaluation._selection.trial import Trial
@@ -27,10 +27,18 @@ def with_scores(
     scored: Rows,
     seed: int,
 ) -> pd.DataFrame:
-    chance = None
-    if setting.task == "classification" and setting.table.y is not None:
-        chance = 1 / len(np.unique(setting.table.y[scored]))
+    chance = _chance(setting, scored)
     succeeded = {name: trial for name, trial in trials.items() if not trial.failed}
     scores = paired_differences(succeeded, units[scored], chance, seed).reindex(measures.index)
     results = scores.assign(clear=scores["clear"].eq(True)).join(measures)
     return results.sort_values("score", ascending=False, kind="stable")
+
+
+def _chance(setting: Setting, scored: Rows) -> Chance | None:
+    if setting.table.y is None:  # Retrieval, where it depends on each part's documents.
+        return None
+    if setting.task != "classification":
+        return Chance(0.0)
+    # A probe that learns only noise errs alike in all folds, since each row trains the probe
+    # that scores the others. That nearly doubles the variance.
+    return Chance(1 / len(np.unique(setting.table.y[scored])), inflation=2.0)
