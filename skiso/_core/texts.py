@@ -36,3 +36,11 @@ def check_texts(X: Any, *, name: str = "X") -> list[str]:
             )
             raise TypeError(f"Row {row} of {name} is {text!r:.60}, not a string. {advice}")
     return [str(text) for text in texts]
+
+
+def check_words(words: Any, n_rows: int) -> list[str]:
+    """Return one string per vector."""
+    words = check_texts(words, name="words")
+    if len(words) != n_rows:
+        raise ValueError(f"Got {n_rows} vectors and {len(words)} words; give one per vector.")
+    return words

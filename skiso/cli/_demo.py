@@ -11,8 +11,8 @@ from skiso import (
     AllButTheTop,
     ClusterNullifier,
     Comparison,
-    CrossLingualWhitener,
     IsotropyScorer,
+    MatchedWhitener,
     PerLanguage,
     STSScorer,
     TextEncoder,
@@ -63,14 +63,14 @@ def _compare_across_languages(encoder: TextEncoder) -> Comparison:
         np.concatenate([sample[field] for sample in samples])
         for field in ("pairs", "scores", "language")
     )
-    whitener = CrossLingualWhitener(random_state=0)
+    whitener = MatchedWhitener(random_state=0)
     candidates = {
         "centre": AllButTheTop(0),
         "whiten 64": Whitener(64),
         "centre each language": PerLanguage(),
         "cluster nullifier": ClusterNullifier(n_components=4, random_state=0),
         "tokens: cluster nullifier": TokenPooler(ClusterNullifier(random_state=0)),
-        "tokens: cross-lingual ZCA": make_pipeline(
+        "tokens: matched ZCA": make_pipeline(
             TokenPooler(whitener, weighting="sif+length"), PerLanguage()
         ),
     }

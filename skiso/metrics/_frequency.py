@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 from skiso._core.extras import require
 from skiso._core.params import check_integer
-from skiso._core.texts import check_texts
+from skiso._core.texts import check_words
 from skiso._core.tokens import Tokens
 from skiso._core.vectors import vectors_of
 
@@ -79,10 +79,7 @@ def frequency_bias(
 def words_of(X: Any, words: Any, n_rows: int) -> list[str] | None:
     if words is None:
         return X.words.tolist() if isinstance(X, Tokens) and X.words is not None else None
-    words = check_texts(words, name="words")
-    if len(words) != n_rows:
-        raise ValueError(f"Got {n_rows} vectors and {len(words)} words; give one per vector.")
-    return words
+    return check_words(words, n_rows)
 
 
 def log_frequencies(

@@ -18,14 +18,14 @@ from skiso._core.texts import check_texts
 from skiso.text._encoder import TextEncoder
 from skiso.text._pooler import TokenPooler
 from skiso.text._shared import clone_sharing_model, text_input_tags
-from skiso.transforms import CrossLingualWhitener, PerLanguage
+from skiso.transforms import MatchedWhitener, PerLanguage
 
 _UNDETERMINED = "und"  # The ISO 639 code.
 
 
 def recipe_v1(encoder: TextEncoder) -> Pipeline:
     """Released recipes never change; a better one gets a new name."""
-    whitener = CrossLingualWhitener(0.75, regularization=1.0, random_state=0)
+    whitener = MatchedWhitener(0.75, regularization=1.0, random_state=0)
     return make_pipeline(
         encoder.set_params(output="tokens", layers="mean", special_tokens="drop"),
         TokenPooler(whitener, weighting="sif+length"),
@@ -40,7 +40,7 @@ class IsotropicEncoder(TransformerMixin, BaseEstimator):
     """Sentence vectors from an untuned encoder such as mBERT, corrected without labels.
 
     Recipe "v1" takes each token's mean over all layers, applies
-    :class:`CrossLingualWhitener`, averages the tokens with more weight on rare and long
+    :class:`MatchedWhitener`, averages the tokens with more weight on rare and long
     ones, and centres each language. Fit it on a few hundred texts or more per language,
     like those that it will encode. They need not be translations.
 

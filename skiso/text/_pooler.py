@@ -89,7 +89,9 @@ class TokenPooler(TransformerMixin, BaseEstimator):
             raise ValueError(f"All {len(tokens)} texts are empty, so there are no tokens to fit.")
         metadata = _per_token(tokens, np.arange(len(tokens)), check_language(language, len(tokens)))
         frequencies = token_frequencies(tokens) if self.weighting.startswith("sif") else None
-        self.transformer_ = fit_copy(self.transformer, tokens.vectors, **metadata)
+        self.transformer_ = fit_copy(
+            self.transformer, tokens.vectors, words=tokens.words, **metadata
+        )
         self.frequencies_ = frequencies
         self.token_width_ = tokens.vectors.shape[1]
         first = {name: values[:1] for name, values in metadata.items()}

@@ -2,8 +2,8 @@
 
 from skiso.transforms._all_but_the_top import AllButTheTop
 from skiso.transforms._cluster_nullifier import ClusterNullifier
-from skiso.transforms._cross_lingual import CrossLingualWhitener
 from skiso.transforms._language_eraser import LanguageEraser
+from skiso.transforms._matched_whitener import MatchedWhitener
 from skiso.transforms._outlier_remover import OutlierDimensionRemover
 from skiso.transforms._per_language import PerLanguage
 from skiso.transforms._umap import UMAPReducer
@@ -12,8 +12,8 @@ from skiso.transforms._whitener import Whitener
 __all__ = [
     "AllButTheTop",
     "ClusterNullifier",
-    "CrossLingualWhitener",
     "LanguageEraser",
+    "MatchedWhitener",
     "OutlierDimensionRemover",
     "PerLanguage",
     "UMAPReducer",

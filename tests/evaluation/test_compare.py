@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
@@ -154,14 +155,17 @@ def test_no_change_wins_on_clean_vectors():
     assert_array_equal(result.best_estimator.transform(pairs[:, 0]), pairs[:, 0])
 
 
-@pytest.mark.parametrize("task", ["sts", "clustering", "classification"])
-def test_shuffled_labels_rarely_give_a_winner(task):
+@pytest.mark.parametrize(
+    ("task", "n_trials"), [("sts", 100), ("clustering", 15), ("classification", 40)]
+)
+def test_shuffled_labels_rarely_give_a_winner(task, n_trials):
     X, y = DATA[task]
     if task != "sts":
         y = np.minimum(y, 1)  # Unbalanced, where guessing the larger class must earn nothing.
     options = {"task": task, "cv": 2, "candidates": [AllButTheTop(1), Whitener(), PCA(1)]}
-    shuffles = (np.random.default_rng(seed).permutation(y) for seed in range(10))
-    assert sum(compare(X, labels, **options).best_name != "no change" for labels in shuffles) <= 1
+    shuffles = (np.random.default_rng(seed).permutation(y) for seed in range(n_trials))
+    winners = sum(compare(X, labels, **options).best_name != "no change" for labels in shuffles)
+    assert winners <= stats.binom.ppf(0.95, n_trials, 0.05)
 
 
 @pytest.mark.parametrize(

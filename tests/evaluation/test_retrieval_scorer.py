@@ -70,7 +70,10 @@ def test_each_side_is_centred_on_its_own():
 
     fitted = PairSimilarity(PerLanguage()).fit(pairs, language=("es", "en"))
     copies = {"corpus": X[:10] * 1.0001 + 9, "corpus_language": "es"}
-    assert RetrievalScorer(**copies)(fitted, [*pairs, [0], [0.01]], language=("es", "en")) == 0.9
+    assert (
+        RetrievalScorer(**copies)(fitted, pairs + np.array([[0], [0.01]]), language=("es", "en"))
+        == 0.9
+    )
     assert RetrievalScorer(corpus=X[:10] + 9)(fitted, pairs, language=("es", "en")) == 1
     with pytest.raises(ValueError, match="set corpus_language"):
         RetrievalScorer(corpus=X)(fitted, pairs, language=["es", "en"] * 50)

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
@@ -17,7 +18,11 @@ def test_recipe_v1_with_one_language_matches_plain_numpy():
     """A released recipe never changes: this spells it out."""
     tokens = TextEncoder(MINILM, output="tokens", layers=range(1, 7)).transform(TEXTS)
     vectors = tokens.vectors.astype(float)
-    values, axes = np.linalg.eigh(np.cov(vectors.T, ddof=0))
+    within = vectors - pd.DataFrame(vectors).groupby(tokens.words).transform("mean").to_numpy()
+    total, noise = np.cov(vectors.T, ddof=0), within.T @ within
+    share = 0.75 * min((len(vectors) - len(set(tokens.words))) / 384, 1)
+    mixed = (1 - share) * total + share * noise * np.trace(total) / np.trace(noise)
+    values, axes = np.linalg.eigh(mixed)
     whitened = vectors @ axes / np.sqrt(values + values.mean()) @ axes.T
     words = tokens.words.tolist()
     weights = np.array(

@@ -1,4 +1,4 @@
-"""PerLanguage, LanguageEraser and CrossLingualWhitener."""
+"""PerLanguage, LanguageEraser and MatchedWhitener."""
 
 import pickle
 
@@ -16,8 +16,8 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from skiso import (
     AllButTheTop,
-    CrossLingualWhitener,
     LanguageEraser,
+    MatchedWhitener,
     PerLanguage,
     RetrievalScorer,
     TextEncoder,
@@ -29,7 +29,7 @@ from tests.helpers import MBERT, cone
 
 LANGUAGE = np.array(["es", "en", "tr"] * 200, dtype=object)
 X = cone() + np.tile(3 * np.random.default_rng(1).normal(size=(3, 20)), (200, 1))
-ALL = [PerLanguage(), LanguageEraser(), LanguageEraser(method="leace"), CrossLingualWhitener()]
+ALL = [PerLanguage(), LanguageEraser(), LanguageEraser(method="leace"), MatchedWhitener()]
 
 
 @pytest.mark.parametrize("estimator", ALL, ids=repr)
@@ -193,8 +193,8 @@ def test_eraser_limits():
 
 
 @pytest.mark.parametrize(("mismatch", "language"), [(0.75, "en"), (0, LANGUAGE)])
-def test_without_matches_the_cross_lingual_whitener_is_zca(mismatch, language):
-    result = CrossLingualWhitener(mismatch).fit_transform(X, language=language)
+def test_without_matches_the_matched_whitener_is_zca(mismatch, language):
+    result = MatchedWhitener(mismatch).fit_transform(X, language=language)
     assert_allclose(result, Whitener(method="zca", regularization=1).fit_transform(X), atol=1e-9)
 
 
@@ -206,6 +206,6 @@ def test_it_learns_from_unpaired_rows_what_translation_does_not_keep():
     unpaired = np.vstack([pairs[:450, 0], rng.permutation(pairs[:450, 1])])
     scores = [
         RetrievalScorer()(whitener.fit(unpaired, language=["es"] * 450 + ["en"] * 450), pairs[450:])
-        for whitener in (CrossLingualWhitener(mismatch, random_state=0) for mismatch in (0, 0.75))
+        for whitener in (MatchedWhitener(mismatch, random_state=0) for mismatch in (0, 0.75))
     ]
     assert scores[1] > scores[0] + 0.05

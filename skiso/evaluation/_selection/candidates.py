@@ -13,8 +13,8 @@ from skiso.text import IsotropicEncoder, TextEncoder, TokenPooler
 from skiso.transforms import (
     AllButTheTop,
     ClusterNullifier,
-    CrossLingualWhitener,
     LanguageEraser,
+    MatchedWhitener,
     OutlierDimensionRemover,
     PerLanguage,
     UMAPReducer,
@@ -137,11 +137,11 @@ def _token_level(case: Situation) -> Iterator[Candidate]:
     yield Candidate("tokens: ZCA, regularization 1", TokenPooler(_zca(1)), "tokens")
     if not case.has_words:
         return
-    # IsotropicEncoder's steps, on the tokens that are at hand.
+    # Like IsotropicEncoder's steps, on the tokens that are at hand.
     if case.on_missing is None:
         steps = [TokenPooler(_zca(1), weighting="sif+length"), AllButTheTop(0)]
     else:
-        whitener = CrossLingualWhitener(random_state=case.seed)
+        whitener = MatchedWhitener(random_state=case.seed)
         steps = [TokenPooler(whitener, weighting="sif+length"), _per_language(case)]
     if "layers" in case.views:
         yield Candidate("tokens: all layers, ZCA, weights", make_pipeline(*steps), "layers")

@@ -1,30 +1,33 @@
-"""Whitening that also damps the directions in which languages disagree."""
+"""Whitening that also damps the directions in which matching rows differ."""
 
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import check_random_state
 
 from skiso._core.base import VectorTransformer
-from skiso._core.blocks import map_blocks
+from skiso._core.blocks import map_blocks, row_blocks
 from skiso._core.dtypes import working_dtype
 from skiso._core.labels import check_language, language_codes, missing_language_error
-from skiso._core.moments import Moments
+from skiso._core.moments import Moments, group_means
 from skiso._core.neighbours import mutual_neighbours
 from skiso._core.params import check_real
-from skiso._core.spectrum import spectrum
+from skiso._core.spectrum import NULL_TOLERANCE, spectrum
+from skiso._core.texts import check_words
 from skiso._core.vectors import check_input
 
 _MATCHED_ROWS = 5000
 
 
-class CrossLingualWhitener(OneToOneFeatureMixin, VectorTransformer):
-    """One ZCA map for all languages, which damps what differs between translations.
+class MatchedWhitener(OneToOneFeatureMixin, VectorTransformer):
+    """One ZCA map that damps what differs between rows that should mean the same.
 
     It needs no parallel text. Rows of two languages that are each other's nearest
-    neighbours are taken for translations, and the directions in which they differ for noise.
+    neighbours are taken for translations. With a single language, the occurrences of one
+    word are matched instead. The directions in which matched rows differ are taken for noise.
     With the covariance ``C`` and those differences' covariance ``D``, scaled to ``C``'s trace::
 
         S = (1 - mismatch) * C + mismatch * D
@@ -32,7 +35,7 @@ class CrossLingualWhitener(OneToOneFeatureMixin, VectorTransformer):
 
     It is meant for token vectors, inside :class:`TokenPooler`, where common words find their
     translations in any two texts. It is fitted with language labels and applied without.
-    With one language it equals ``Whitener(method="zca")`` at the same regularization.
+    With nothing to match it equals ``Whitener(method="zca")`` at the same regularization.
 
     Parameters
     ----------
@@ -50,7 +53,7 @@ class CrossLingualWhitener(OneToOneFeatureMixin, VectorTransformer):
     whitening_ : ndarray of shape (n_features, n_features)
         ``transform(X)`` is ``(X - mean_) @ whitening_``.
     n_matches_ : int
-        The number of mutual neighbours found.
+        The number of mutual neighbours, or of repeated occurrences of words.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features,)
         Defined when ``X`` has string column names.
@@ -58,17 +61,17 @@ class CrossLingualWhitener(OneToOneFeatureMixin, VectorTransformer):
     Examples
     --------
     >>> import numpy as np
-    >>> from skiso import CrossLingualWhitener
+    >>> from skiso import MatchedWhitener
     >>> rng = np.random.default_rng(0)
     >>> english = rng.normal(size=(200, 20))
     >>> spanish = english.copy()
     >>> spanish[:, 0] = rng.normal(size=200)  # A dimension that translation does not keep.
     >>> X, language = np.vstack([english, spanish]), ["en"] * 200 + ["es"] * 200
-    >>> CrossLingualWhitener().fit_transform(X, language=language).std(axis=0)[:3].round(1)
+    >>> MatchedWhitener().fit_transform(X, language=language).std(axis=0)[:3].round(1)
     array([0.2, 0.9, 0.9])
     """
 
-    __metadata_request__fit = {"language": True}
+    __metadata_request__fit = {"language": True, "words": True}
     _fitted_attribute = "whitening_"
 
     def __init__(
@@ -82,7 +85,7 @@ class CrossLingualWhitener(OneToOneFeatureMixin, VectorTransformer):
         self.regularization = regularization
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, language: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, language: Any = None, words: Any = None) -> Self:
         """Learn the map.
 
         Parameters
@@ -91,13 +94,15 @@ class CrossLingualWhitener(OneToOneFeatureMixin, VectorTransformer):
         y : ignored
         language : str or array-like of shape (n_samples,)
             A row without a label counts in the covariance, and is not matched.
+        words : array-like of n_samples strings, optional
+            Each row's token, used if there is one language. :class:`TokenPooler` supplies it.
         """
         check_real("mismatch", self.mismatch, minimum=0, maximum=1)
         check_real("regularization", self.regularization, minimum=0, strict=True)
         X = check_input(self, X, reset=True)
         labels = check_language(language, len(X))
         if labels is None:
-            raise missing_language_error("CrossLingualWhitener.fit")
+            raise missing_language_error("MatchedWhitener.fit")
         moments = Moments.of(X)
         if not moments.scatter.any():
             raise ValueError(
@@ -106,11 +111,14 @@ class CrossLingualWhitener(OneToOneFeatureMixin, VectorTransformer):
 
         covariance = moments.covariance()
         whitening = self._inverse_root(covariance)
-        differences = self._differences(X, language_codes(labels)[0], whitening)
-        self.n_matches_ = differences.n_rows
-        if differences.scatter.any():
-            noise = differences.second_moment()
-            share = self.mismatch * min(differences.n_rows / X.shape[1], 1)
+        codes, languages = language_codes(labels)
+        if len(languages) > 1:
+            n_matches, noise = self._between_translations(X, codes, whitening)
+        else:
+            n_matches, noise = _within_words(X, words)
+        self.n_matches_ = n_matches
+        if np.trace(noise) > NULL_TOLERANCE * np.trace(moments.scatter):
+            share = self.mismatch * min(n_matches / X.shape[1], 1)
             noise *= np.trace(covariance) / np.trace(noise)
             whitening = self._inverse_root((1 - share) * covariance + share * noise)
         self.mean_ = moments.mean.astype(working_dtype(X.dtype))
@@ -126,14 +134,12 @@ class CrossLingualWhitener(OneToOneFeatureMixin, VectorTransformer):
         variances, axes = spectrum(covariance)
         return axes.T / np.sqrt(variances + self.regularization * variances.mean()) @ axes
 
-    def _differences(
+    def _between_translations(
         self, X: NDArray[Any], codes: NDArray[np.intp], whitening: NDArray[np.float64]
-    ) -> Moments:
-        """The moments of the differences between matched rows, each language centred."""
+    ) -> tuple[int, NDArray[np.float64]]:
+        """The number of matches and the scatter of their differences, each language centred."""
         sizes = np.bincount(codes[codes >= 0])
         differences = Moments.empty(X.shape[1])
-        if len(sizes) < 2:
-            return differences
         random_state = check_random_state(self.random_state)
         whitening = whitening.astype(np.float32)
 
@@ -148,4 +154,18 @@ class CrossLingualWhitener(OneToOneFeatureMixin, VectorTransformer):
             rows, whitened = sample(code)
             own, theirs = mutual_neighbours(whitened, whitened_pivot)
             differences = differences.merge(Moments.of(rows[own] - pivot[theirs]))
-        return differences
+        # Never empty: the highest CSLS of all is always mutual.
+        return differences.n_rows, differences.weight * differences.second_moment()
+
+
+def _within_words(X: NDArray[Any], words: Any) -> tuple[int, NDArray[np.float64]]:
+    """The number of repeated occurrences, and their scatter about their words' means."""
+    scatter = np.zeros((X.shape[1], X.shape[1]))
+    if words is None:
+        return 0, scatter
+    codes, distinct = pd.factorize(np.array(check_words(words, len(X)), dtype=object))
+    means = group_means(X, codes, len(distinct))
+    for rows in row_blocks(*X.shape):
+        deviations = X[rows] - means[codes[rows]]
+        scatter += deviations.T @ deviations
+    return len(X) - len(distinct), scatter
