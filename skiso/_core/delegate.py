@@ -32,6 +32,11 @@ def steps_of(estimator: Any) -> list[Any]:
     return [estimator]
 
 
+def chain(steps: list[Any]) -> Pipeline | None:
+    """Fitted steps as one transformer."""
+    return Pipeline([(str(index), step) for index, step in enumerate(steps)]) if steps else None
+
+
 def check_transformer(transformer: Any, name: str) -> None:
     is_instance = not isinstance(transformer, type)
     can_transform = hasattr(transformer, "fit") and hasattr(transformer, "transform")

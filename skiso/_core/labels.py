@@ -1,5 +1,6 @@
 """Validation of class labels and language labels."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -90,13 +91,22 @@ def complete_language_codes(
 def missing_language_error(needed_by: str, advice: str = "") -> ValueError:
     return ValueError(
         f"{needed_by} needs language= and got none. scikit-learn's Pipeline, cross_validate "
-        "and searches pass it on only after sklearn.set_config(enable_metadata_routing=True)."
-        + advice
+        "and searches pass it on only after sklearn.set_config(enable_metadata_routing=True), "
+        "and never to a FrozenEstimator or through one of scikit-learn's own scorers." + advice
     )
 
 
 def _label_array(language: Any) -> NDArray[np.object_]:
+    if isinstance(language, Iterator):
+        language = list(language)
     labels = np.array(language, dtype=object)
+    if pd.api.types.infer_dtype(labels.ravel()) != "string":
+        # By way of lists, a column of ("es", "en") tuples gets its second axis.
+        labels = np.array(labels.tolist(), dtype=object)
+        for position, label in np.ndenumerate(labels):
+            if not pd.api.types.is_scalar(label):
+                raise ValueError(f"A language label must be a string or a number, got {label!r}.")
+            labels[position] = label.item() if isinstance(label, np.generic) else label
     labels[pd.isna(labels)] = None
     labels[labels == ""] = None
     return labels

@@ -17,15 +17,20 @@ from skiso.evaluation._selection.candidates import (
     default_candidates,
     given_candidates,
 )
+from skiso.evaluation._selection.notes import on_candidates, on_data
 from skiso.evaluation._selection.results import measures_table, with_scores
-from skiso.evaluation._selection.splits import Rows, Split, independent_units, make_splits
+from skiso.evaluation._selection.splits import (
+    Split,
+    independent_units,
+    make_splits,
+    names_language,
+)
 from skiso.evaluation._selection.table import PAIR_TASKS, Table, read_table, with_corpus
 from skiso.evaluation._selection.tasks import METRICS, Setting
 from skiso.evaluation._selection.trial import Trial, run_trial
 from skiso.evaluation._selection.verdict import NO_LABELS, decide
 from skiso.evaluation._selection.views import View, make_views
 from skiso.evaluation._selection.winner import build_winner
-from skiso.text._views import MAX_TOKENS
 
 _KMEANS_RUNS = 10
 _SECONDS_BEFORE_PROGRESS = 3
@@ -132,7 +137,7 @@ def compare(
         given = given_candidates(candidates, takes_pairs=task in PAIR_TASKS)
 
     table = read_table(X, y, task, language)
-    if not isinstance(fit_on, str | None):
+    if fit_on is not None and not names_language(fit_on):
         table = with_corpus(table, fit_on, fit_on_language)
     units = independent_units(table, task, groups)
     splits = make_splits(table, task, protocol, fit_on, cv, units, seed)
@@ -143,17 +148,18 @@ def compare(
 
     parts = [part for split in splits for part in split.parts]
     seeds = [seed + run for run in range(max(_KMEANS_RUNS // len(parts), 2))]
-    setting = Setting(table, task, metric or METRICS[task][0], seeds)
+    scored = np.concatenate([part.test for part in parts])
+    setting = Setting(table, task, metric or METRICS[task][0], scored, seeds)
     labelled = table.y is not None or task == "retrieval"
     trials = _run_all(list(tried.values()), views, setting, splits, labelled, n_jobs, progress)
 
-    scored = np.concatenate([part.test for part in parts])
     results, best_name, verdict = measures_table(trials), None, NO_LABELS
     if labelled:
-        results = with_scores(results, trials, setting, units, scored, seed)
+        results = with_scores(results, trials, setting, units, seed)
         best_name, verdict = decide(results, max_width)
     fit = splits[0].fit if protocol == "transfer" else table.samples_of(np.arange(table.n_rows))
-    sides, code = build_winner(tried[best_name or NO_CHANGE], views, table, fit)
+    winner = tried[best_name or NO_CHANGE]
+    sides, code = build_winner(winner, views, table, fit)
     return Comparison(
         best_name=best_name,
         verdict=verdict,
@@ -162,7 +168,7 @@ def compare(
         protocol=protocol,
         metric=setting.metric if labelled else None,
         n_rows=len(np.unique(scored)),
-        notes=_notes(table, case, splits[0].fit, defaults=given is None),
+        notes=[*on_data(table, task, splits), *on_candidates(table, case, winner, given is None)],
         _results=results,
         _fitted_sides=sides,
     )
@@ -176,7 +182,7 @@ def _seed(random_state: Any) -> int:
 
 def _resolve_protocol(protocol: str, fit_on: Any, fit_on_language: Any) -> str:
     check_choice("protocol", protocol, ["held-out", "transductive", "transfer"])
-    if fit_on_language is not None and isinstance(fit_on, str | None):
+    if fit_on_language is not None and (fit_on is None or names_language(fit_on)):
         raise ValueError("fit_on_language labels a corpus in fit_on, and there is none.")
     if fit_on is None:
         if protocol == "transfer":
@@ -239,18 +245,3 @@ def _run_all(
         disable=not progress,
     ) as bar:
         return {candidate.name: trial for candidate, trial in zip(candidates, bar, strict=True)}
-
-
-def _notes(table: Table, case: Situation, fit: Rows, *, defaults: bool) -> list[str]:
-    notes = []
-    if (n_left_out := np.setdiff1d(table.corpus(), fit).size) > 0:
-        notes.append(f"{n_left_out} samples of fit_on are also scored, and were not fitted on.")
-    if defaults and "texts" in case.views and "tokens" not in case.views:
-        notes.append(
-            "No token-level candidates: they need a TextEncoder on a transformer model, and "
-            f"at most {MAX_TOKENS:,} tokens."
-        )
-    languages = set() if table.language is None else set(table.language) - {None}
-    if defaults and len(languages) > 1 and case.on_missing is None:
-        notes.append("No language-aware candidates: they need two labelled languages to fit on.")
-    return notes

@@ -46,7 +46,7 @@ class Comparison:
     n_rows : int
         The number of rows scored.
     notes : list of str
-        What was left out, and why.
+        What was left out and why, and other caveats.
     """
 
     best_name: str | None

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skiso._core.delegate import apply, check_transformer, fit_copy
+from skiso._core.delegate import apply, chain, check_transformer, fit_copy, steps_of
 from skiso._core.labels import Language, check_pair_language, join_language
 from skiso._core.pairs import check_pairs, check_scores, join_samples, paired_cosines
 from skiso._core.vectors import check_vectors
@@ -76,7 +76,7 @@ class PairSimilarity(BaseEstimator):
         if self.query_transformer is None:
             samples = join_samples(first, second)
             fitted = fit_copy(self.transformer, samples, join_language(*languages))
-            self.query_transformer_ = self.transformer_ = fitted
+            self.query_transformer_, self.transformer_ = query_side(fitted), fitted
         else:
             check_transformer(self.query_transformer, "query_transformer")
             self.query_transformer_, self.transformer_ = (
@@ -101,6 +101,17 @@ class PairSimilarity(BaseEstimator):
         tags.input_tags.three_d_array = True
         tags.input_tags.string = True
         return tags
+
+
+def query_side(transformer: Any) -> Any:
+    """What first sides go through: an ``AutoCorrector`` may have a map of its own for them."""
+    steps = steps_of(transformer)
+    own = [step.query_transformer_ if _has_two_sides(step) else step for step in steps]
+    return transformer if own == steps else chain(own)
+
+
+def _has_two_sides(step: Any) -> bool:
+    return hasattr(step, "query_transformer_") and step.query_transformer_ is not step.transformer_
 
 
 def embed_sides(

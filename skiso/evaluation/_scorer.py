@@ -7,10 +7,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import check_is_fitted
 
-from skiso._core.delegate import steps_of
+from skiso._core.delegate import chain, steps_of
 from skiso._core.labels import Language, check_language
 from skiso.evaluation._lost_labels import warn_if_guessing
-from skiso.evaluation._pair_similarity import PairSimilarity
+from skiso.evaluation._pair_similarity import PairSimilarity, query_side
 
 
 class Scorer:
@@ -44,10 +44,7 @@ class Parts(NamedTuple):
     def side_transformers(self) -> tuple[Any, Any]:
         """The transformers of the first and second sides of pairs."""
         if not isinstance(self.final, PairSimilarity):
-            steps = steps_of(self.transformer)
-            if steps and hasattr(steps[-1], "query_transformer_"):  # An AutoCorrector.
-                return _chain([*steps[:-1], steps[-1].query_transformer_]), self.transformer
-            return self.transformer, self.transformer
+            return query_side(self.transformer), self.transformer
         if self.transformer is not None:
             raise ValueError(
                 "PairSimilarity comes after other steps. Put those inside it, as "
@@ -67,11 +64,7 @@ def row_language(X: Any, language: Any) -> Language:
 def _take_apart(estimator: Any) -> Parts:
     steps = steps_of(estimator)
     final = steps.pop() if steps and _uses_vectors(steps[-1]) else None
-    return Parts(_chain(steps), final)
-
-
-def _chain(steps: list[Any]) -> Pipeline | None:
-    return Pipeline([(str(index), step) for index, step in enumerate(steps)]) if steps else None
+    return Parts(chain(steps), final)
 
 
 def _uses_vectors(step: Any) -> bool:

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
@@ -48,7 +49,8 @@ def test_scorers_send_queries_through_their_own_side():
     each_side = PairSimilarity(AllButTheTop(0), query_transformer=AllButTheTop(0))
     auto = AutoCorrector("retrieval", candidates=[each_side]).fit(pairs)
     assert_allclose(auto.transform_queries(pairs[:, 0]), auto.transform(pairs[:, 1]))
-    assert skiso.RetrievalScorer()(auto, pairs) == 1
+    for estimator in auto, PairSimilarity(FrozenEstimator(auto)).fit(pairs):
+        assert skiso.RetrievalScorer()(estimator, pairs) == 1
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int8])

@@ -8,9 +8,10 @@ from scipy import stats
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold, KFold, cross_val_score
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import GroupKFold, KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, RobustScaler
 
 import skiso
 from skiso import AllButTheTop, PairSimilarity, PerLanguage, TokenPooler, Whitener, compare
@@ -105,7 +106,7 @@ def test_equal_queries_and_groups_share_a_fold(fits):
         scored = np.array([row.tobytes() in fit["batches"][0] for row in pairs[:, 1]])
         assert_array_equal(scored.reshape(4, 50), [scored[:50]] * 4)
         assert_array_equal(scored[::2], scored[1::2])
-    with pytest.raises(ValueError, match="equal queries"):
+    with pytest.raises(ValueError, match="shares its query"):
         compare(pairs, task="retrieval", cv=KFold(3))
     assert compare(pairs, task="retrieval", cv=GroupKFold(2), candidates=DROP_ONE).n_rows == 200
 
@@ -116,12 +117,6 @@ def test_equal_queries_and_groups_share_a_fold(fits):
         ("sts", {}, PairSimilarity(AllButTheTop(1)), skiso.STSScorer()),
         ("retrieval", {}, PairSimilarity(AllButTheTop(1)), skiso.RetrievalScorer("map")),
         ("retrieval", {"metric": "top1"}, PairSimilarity(AllButTheTop(1)), skiso.RetrievalScorer()),
-        (
-            "classification",
-            {},
-            make_pipeline(AllButTheTop(1), LogisticRegression(class_weight="balanced")),
-            "balanced_accuracy",
-        ),
     ],
 )
 def test_scores_equal_cross_val_score(task, options, estimator, scoring):
@@ -145,6 +140,43 @@ def test_a_real_gain_wins_and_its_code_builds_it(task):
     expected = namespace["correction"].fit_transform(samples)
     restored = pickle.loads(pickle.dumps(result))
     assert_allclose(restored.best_estimator.transform(samples), expected, atol=1e-9)
+
+
+def test_classification_is_the_pooled_balanced_accuracy():
+    X, y = CLEAN[:130], CLASSES[:130]
+    groups = np.minimum(np.arange(130), 120)  # The small class is one group, so never predicted.
+    folds = list(GroupKFold(4).split(X, y, groups))
+    probe = make_pipeline(AllButTheTop(1), LogisticRegression(class_weight="balanced"))
+    expected = balanced_accuracy_score(y, cross_val_predict(probe, X, y, cv=folds))
+    frame = compare(X, y, task="classification", candidates=DROP_ONE, cv=folds).to_frame()
+    assert frame.loc["drop one", "score"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"cv": KFold(5, shuffle=True, random_state=0)},
+        {"language": np.repeat([0, 1], 60), "fit_on": 0},
+    ],
+)
+def test_the_probe_never_learns_a_scored_row_s_copy(options):
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.normal(size=(60, 80)), (2, 1)), np.tile(rng.integers(2, size=60), 2)
+    X += 0.01 * rng.normal(size=X.shape)
+    options = {"task": "classification", "candidates": DROP_ONE, **options}
+    assert compare(X, y, **options).to_frame()["score"].max() > 0.85
+    assert compare(X, y, groups=np.arange(120) % 60, **options).to_frame()["score"].max() < 0.7
+
+
+def test_rare_gold_scores_reach_every_fold():
+    for seed in range(4):
+        options = {"task": "sts", "candidates": DROP_ONE, "random_state": seed}
+        assert compare(PAIRS, np.arange(200) < 6, **options).n_rows == 200
+
+
+def test_code_keeps_tuples():
+    result = compare(PAIRS, GOLD, task="sts", candidates=[RobustScaler(quantile_range=(10, 90))])
+    assert result.code.endswith("correction = RobustScaler(quantile_range=(10, 90))")
 
 
 def test_no_change_wins_on_clean_vectors():
@@ -305,6 +337,13 @@ def test_texts_are_encoded_once_and_the_winner_takes_texts(monkeypatch):
         (PAIRS[:3], GOLD[:3], {"task": "sts", "protocol": "transductive"}, "Too few rows"),
         (PAIRS, GOLD, {"task": "sts", "groups": [0, 1] * 100}, "2 of them"),
         (LOUD, [0] * 178 + [1, 1], {"task": "classification"}, "class of row 178 has only 2"),
+        (PAIRS, np.arange(200) < 3, {"task": "sts"}, "y is the same in all 40 rows of fold"),
+        (
+            PAIRS[:6, 0][np.argwhere(np.ones((6, 6)))],
+            GOLD[:36],
+            {"task": "sts", "cv": 2},
+            "Nothing is left to fit on",
+        ),
         (PAIRS, np.ones(200), {"task": "sts"}, "constant"),
         (PAIRS, None, {"task": "sts"}, "y is None"),
         (PAIRS, GOLD, {"task": "retrieval"}, "takes no y"),

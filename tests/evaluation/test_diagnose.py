@@ -92,6 +92,13 @@ def test_small_or_degenerate_input_warns_in_words_and_has_no_nan(X):
     assert "nan" not in str(diagnosis).lower().split()
 
 
+def test_numpy_labels_become_plain_data():
+    labels = list(np.arange(1000) % 2)
+    assert list(
+        json.loads(json.dumps(diagnose(round_cloud(), labels).to_dict()))["by_language"]
+    ) == ["0", "1"]
+
+
 def test_labels_stay_text_in_a_notebook():
     page = diagnose(round_cloud(), ["<script>", "en"] * 500)._repr_html_()
     assert "<script>" not in page

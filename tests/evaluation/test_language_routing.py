@@ -1,6 +1,7 @@
 """``language`` reaches every step and scorer that needs it, or its absence is reported."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.cluster import KMeans
@@ -47,7 +48,12 @@ def test_direct_calls_need_no_global_setting(transformer):
 
 @pytest.mark.parametrize(
     ("short", "full"),
-    [("en", ["en", "en"]), (("es", "en"), ["es", "en"]), (["es"] * 200, ["es"] * 2)],
+    [
+        ("en", ["en", "en"]),
+        (("es", "en"), ["es", "en"]),
+        (["es"] * 200, ["es"] * 2),
+        (pd.Series([("es", "en")] * 200), ["es", "en"]),
+    ],
 )
 def test_short_forms(short, full):
     fitted = PairSimilarity(PerLanguage()).fit(PAIRS, language=LANGUAGE)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from skiso._core.delegate import check_transformer, is_identity, steps_of
 from skiso.evaluation._pair_similarity import PairSimilarity
@@ -101,6 +102,9 @@ def _full_width(case: Situation) -> Iterator[Candidate]:
     for regularization in 0, 0.1, 1, 10:
         yield Candidate(f"ZCA, regularization {regularization}", _zca(regularization))
     yield Candidate("cluster nullifier", ClusterNullifier(random_state=case.seed))
+    if case.task == "classification":
+        # A control: the probe's penalty depends on scale, so a gain may come from that alone.
+        yield Candidate("standardize", StandardScaler())
     if case.task == "retrieval" and case.has_sides:
         each_side = PairSimilarity(AllButTheTop(0), query_transformer=AllButTheTop(0))
         yield Candidate("centre each side", each_side)

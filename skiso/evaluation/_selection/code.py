@@ -35,7 +35,8 @@ def _expression(value: Any, imports: set[str], variable: str) -> str:
         )
         return f"{_class_name(type(value), imports)}({', '.join(arguments)})"
     if isinstance(value, list | tuple | range):
-        return f"[{', '.join(_expression(item, imports, variable) for item in value)}]"
+        items = ", ".join(_expression(item, imports, variable) for item in value)
+        return f"({items}{',' * (len(value) == 1)})" if isinstance(value, tuple) else f"[{items}]"
     if isinstance(value, os.PathLike):
         return repr(os.fspath(value))
     if isinstance(value, np.generic):

@@ -24,21 +24,22 @@ def with_scores(
     trials: dict[str, Trial],
     setting: Setting,
     units: Rows,
-    scored: Rows,
     seed: int,
 ) -> pd.DataFrame:
-    chance = _chance(setting, scored)
+    chance = _chance(setting)
     succeeded = {name: trial for name, trial in trials.items() if not trial.failed}
-    scores = paired_differences(succeeded, units[scored], chance, seed).reindex(measures.index)
+    scores = paired_differences(succeeded, units[setting.scored], chance, seed).reindex(
+        measures.index
+    )
     results = scores.assign(clear=scores["clear"].eq(True)).join(measures)
     return results.sort_values("score", ascending=False, kind="stable")
 
 
-def _chance(setting: Setting, scored: Rows) -> Chance | None:
+def _chance(setting: Setting) -> Chance | None:
     if setting.table.y is None:  # Retrieval, where it depends on each part's documents.
         return None
     if setting.task != "classification":
         return Chance(0.0)
     # A probe that learns only noise errs alike in all folds, since each row trains the probe
     # that scores the others. That nearly doubles the variance.
-    return Chance(1 / len(np.unique(setting.table.y[scored])), inflation=2.0)
+    return Chance(1 / len(np.unique(setting.table.y[setting.scored])), inflation=2.0)

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import check_cv
 
-from skiso._core.params import check_integer
+from skiso._core.params import check_integer, is_integer
 from skiso.evaluation._selection.table import Table
 
 MIN_SCORED_ROWS = 5
@@ -49,10 +49,13 @@ def independent_units(table: Table, task: str, groups: Any) -> Rows:
     return pd.factorize(connected_components(links, directed=False)[1][units])[0]
 
 
+def names_language(fit_on: Any) -> bool:
+    return isinstance(fit_on, str) or is_integer(fit_on)
+
+
 def make_splits(
     table: Table, task: str, protocol: str, fit_on: Any, cv: Any, units: Rows, seed: int
 ) -> list[Split]:
-    everything = np.arange(table.n_rows)
     if protocol == "held-out":
         parts = _folds(table, task, cv, units, seed)
         return [
@@ -60,33 +63,41 @@ def make_splits(
             for part in parts
         ]
 
-    has_probe = task == "classification" and table.y is not None
-    if isinstance(fit_on, str):
-        source = _rows_in_language(table, fit_on)
-        scored = np.setdiff1d(everything, source)
-        fit, parts = table.samples_of(source), [Part(source if has_probe else scored, scored)]
+    everything = np.arange(table.n_rows)
+    if names_language(fit_on):
+        source = _rows_in_language(table, str(fit_on))
+        fit, scored = table.samples_of(source), np.setdiff1d(everything, source)
     else:
-        scored = everything
         fit = table.samples_of(everything) if protocol == "transductive" else table.corpus()
-        parts = _folds(table, task, cv, units, seed) if has_probe else [Part(scored, scored)]
+        source = scored = everything
     if (n_distinct := len(np.unique(units[scored]))) < MIN_SCORED_ROWS:
         raise ValueError(
             f"Too few rows: {n_distinct} distinct rows or groups are left to score, and at "
             f"least {MIN_SCORED_ROWS} are needed."
         )
-    if protocol == "transfer":
-        fit = _unscored(table, fit, scored)
-        if len(fit) < 2:
-            raise ValueError(
-                "fit_on has fewer than 2 samples that are not also scored. To fit on the "
-                "scored rows themselves, use protocol='transductive'."
-            )
-    return [Split(fit, parts)]
+    if task != "classification" or table.y is None:
+        parts = [Part(scored, scored)]
+    elif np.intersect1d(units[source], units[scored]).size == 0:
+        parts = [Part(source, scored)]
+    else:  # The probe would learn the labels of the scored rows, or of their translations.
+        folds = _folds(table, task, cv, units, seed)
+        parts = [
+            Part(np.intersect1d(train, source), np.intersect1d(test, scored))
+            for train, test in folds
+        ]
+        parts = [part for part in parts if part.test.size]
+    return [Split(_unscored(table, fit, scored) if protocol == "transfer" else fit, parts)]
 
 
 def _unscored(table: Table, samples: Rows, scored: Rows) -> Rows:
     """Leave out the samples that also occur in a scored row, as a text in two pairs may."""
-    return samples[~np.isin(table.identity[samples], table.identity[table.samples_of(scored)])]
+    kept = samples[~np.isin(table.identity[samples], table.identity[table.samples_of(scored)])]
+    if len(kept) < 2:
+        raise ValueError(
+            f"Nothing is left to fit on: of {len(samples)} samples, {len(kept)} are not also "
+            "scored. To fit on the scored samples themselves, use protocol='transductive'."
+        )
+    return kept
 
 
 def _rows_in_language(table: Table, code: str) -> Rows:
@@ -105,43 +116,59 @@ def _rows_in_language(table: Table, code: str) -> Rows:
 
 
 def _folds(table: Table, task: str, cv: Any, units: Rows, seed: int) -> list[Part]:
-    classes = table.y if table.n_sides == 1 else None
     if hasattr(cv, "split") or (np.iterable(cv) and not isinstance(cv, str)):
-        return _given_folds(check_cv(cv), classes, units, task)
+        parts = _given_folds(check_cv(cv), table.y, units)
+    else:
+        parts = _shuffled_folds(table, task, cv, units, seed)
+    if table.y is not None:
+        # A probe needs two classes to learn from; a correlation or clustering, to be scored on.
+        for fold, part in enumerate(parts):
+            rows = part.train if task == "classification" else part.test
+            if len(np.unique(table.y[rows])) < 2:
+                raise ValueError(
+                    f"Too few rows for these folds: y is the same in all {len(rows)} rows of "
+                    f"fold {fold}, because its other values are so rare. Use fewer folds."
+                )
+    return parts
+
+
+def _shuffled_folds(table: Table, task: str, cv: Any, units: Rows, seed: int) -> list[Part]:
     check_integer("cv", cv, minimum=2)
-    n_units = units.max() + 1
+    n_units, y = units.max() + 1, table.y
     if n_units < cv or table.n_rows < MIN_SCORED_ROWS * cv:
         raise ValueError(
             f"Too few rows for cv={cv} folds: there are {table.n_rows} rows, {n_units} of them "
             f"distinct or in distinct groups, and {MIN_SCORED_ROWS * cv} rows in at least {cv} "
-            "groups are needed. Add rows, lower cv, or use protocol='transductive'."
+            "groups are needed. Add rows or lower cv."
         )
-    if task == "classification" and classes is not None and np.bincount(classes).min() < cv:
+    if task == "classification" and y is not None and np.bincount(y).min() < cv:
         raise ValueError(
-            f"Too few rows for cv={cv} folds: the class of row "
-            f"{np.bincount(classes)[classes].argmin()} has only {np.bincount(classes).min()}."
+            f"Too few rows for cv={cv} folds: the class of row {np.bincount(y)[y].argmin()} "
+            f"has only {np.bincount(y).min()}."
         )
-    # Shuffle the units, line them up by class and language, and deal them out like cards.
+    if task == "sts" and y is not None:
+        y = np.digitize(y, np.linspace(y.min(), y.max(), 6)[1:-1])
+    # Shuffle the units, line them up by label and language, and deal them out like cards.
     first_row = np.unique(units, return_index=True)[1]
-    strata = [classes, table.row_language()]
+    strata = [table.row_language(), y]
     keys = [pd.factorize(stratum[first_row])[0] for stratum in strata if stratum is not None]
-    order = np.lexsort([np.random.default_rng(seed).permutation(n_units), *keys[::-1]])
+    order = np.lexsort([np.random.default_rng(seed).permutation(n_units), *keys])
     fold = (np.argsort(order) % cv)[units]
     return [Part(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(cv)]
 
 
-def _given_folds(splitter: Any, classes: Any, units: Rows, task: str) -> list[Part]:
+def _given_folds(splitter: Any, y: Any, units: Rows) -> list[Part]:
+    """The user's folds, less the training rows that share a unit with a scored one."""
     uses_groups = hasattr(splitter, "get_metadata_routing") and (
         splitter.get_metadata_routing().consumes("split", ["groups"])
     )
-    folds = splitter.split(units, classes, units if uses_groups else None)
-    parts = [Part(np.asarray(train), np.asarray(test)) for train, test in folds]
-    for train, test in parts:
-        if np.intersect1d(train, test).size:
-            raise ValueError("cv gives a fold with rows in both its training and its test part.")
-        if task == "retrieval" and np.intersect1d(units[train], units[test]).size:
+    rows, parts = np.arange(len(units)), []
+    for train, test in splitter.split(units, y, units if uses_groups else None):
+        apart = rows[train][~np.isin(units[train], units[test])]
+        if apart.size == 0:
             raise ValueError(
-                "cv puts equal queries, or one group's, in different folds. Use a number of "
-                "folds, or a splitter that takes groups."
+                "cv leaves nothing to fit on: every training row equals a scored one, or shares "
+                "its query or group. Use a number of folds, or a splitter that takes groups."
             )
+        parts.append(Part(apart, rows[test]))
     return parts

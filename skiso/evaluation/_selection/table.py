@@ -121,7 +121,7 @@ def _refuse_pairs(X: Any, task: str) -> None:
     elif len(shape) == 2:
         paired = shape[1] == 2 and len(X) > 0 and not pd.api.types.is_number(np.asarray(X)[0, 0])
     else:
-        paired = isinstance(X, list) and bool(X) and all(map(_is_pair, X))
+        paired = isinstance(X, list | tuple | pd.Series) and len(X) > 0 and all(map(_is_pair, X))
     if paired:
         raise ValueError(
             f"task={task!r} reads one sample per row, but X holds pairs. Use task='sts' or "

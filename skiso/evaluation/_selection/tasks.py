@@ -40,6 +40,7 @@ class Setting(NamedTuple):
     table: Table
     task: str
     metric: str
+    scored: Rows  # The scored rows of all parts, in order.
     seeds: list[int]  # One per k-means run on a part.
 
 
@@ -99,8 +100,10 @@ def _retrieval(setting: Setting, part: Part, vectors_of: Callable[[Rows], Any]) 
         links.append(codes)
         distinct.append(vectors[first])
     scores = query_scores(distinct[0], distinct[1], np.column_stack(links), metric=setting.metric)
-    query = links[0]
-    return _mean_of(scores[query], 1 / np.bincount(query)[query])
+    values, weights = scores[links[0]], 1 / np.bincount(links[0])[links[0]]
+    return Outcome(
+        values, weights, lambda rows: float(np.average(values[rows], weights=weights[rows]))
+    )
 
 
 def _classification(setting: Setting, part: Part, vectors_of: Callable[[Rows], Any]) -> Outcome:
@@ -110,14 +113,12 @@ def _classification(setting: Setting, part: Part, vectors_of: Callable[[Rows], A
     truth = y[part.test]
     correct = (predicted == truth).astype(np.float64)
 
-    def class_weights(rows: Any) -> Floats:
-        sizes = np.bincount(truth[rows])
-        return sizes.sum() / (np.count_nonzero(sizes) * sizes[truth[rows]])
-
+    # Classes are balanced over all parts together, since a part may lack one.
+    weights = 1 / np.bincount(y[setting.scored])[truth]
     return Outcome(
         correct,
-        class_weights(slice(None)),
-        lambda rows: float(np.average(correct[rows], weights=class_weights(rows))),
+        weights,
+        lambda rows: float(pd.Series(correct[rows]).groupby(truth[rows]).mean().mean()),
     )
 
 
@@ -167,12 +168,6 @@ def ami_values(classes: NDArray[np.intp], found: NDArray[np.intp]) -> Floats:
     influence = information - score * normalizer * (a / a.mean() + b / b.mean()) / 2
     influence *= (1 - score) / gap
     return score + influence - influence.mean()
-
-
-def _mean_of(values: Floats, weights: Floats) -> Outcome:
-    return Outcome(
-        values, weights, lambda rows: float(np.average(values[rows], weights=weights[rows]))
-    )
 
 
 def _labels(setting: Setting) -> NDArray[Any]:

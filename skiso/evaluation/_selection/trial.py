@@ -49,6 +49,8 @@ def fit_sides(candidate: Candidate, samples: Samples, table: Table, fit: Rows) -
         return fitted, fitted
     if np.isin(fit, table.corpus()).any():
         raise ValueError("it needs queries and documents, and the corpus in fit_on has no sides")
+    if not (fit >= table.n_rows).any():
+        raise ValueError("every document is also scored; protocol='transductive' can fit on them")
     return (
         fit_on(candidate.estimator.query_transformer, fit[fit < table.n_rows]),
         fit_on(candidate.estimator.transformer, fit[fit >= table.n_rows]),
