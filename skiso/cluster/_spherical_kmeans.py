@@ -42,7 +42,7 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
     init : "k-means++" or array-like of shape (n_clusters, n_features), default="k-means++"
         Given centres are used for a single start.
     max_iter : int, default=300
-    tol : float, default=1e-6
+    tol : float, default=0.0
         A start ends when no row moves, or the inertia falls by less than this fraction.
     random_state : int, RandomState or None, default=None
 
@@ -77,7 +77,7 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
         n_init: int = 10,
         init: str | ArrayLike = "k-means++",
         max_iter: int = 300,
-        tol: float = 1e-6,
+        tol: float = 0.0,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.n_clusters = n_clusters

@@ -118,4 +118,4 @@ def test_objective_is_no_worse_than_faiss():
     peer = faiss.Kmeans(384, 4, spherical=True, nredo=10, seed=0)
     peer.train(X)
     peer_inertia = (1 - (X @ peer.centroids.T).max(axis=1)).sum()
-    assert SphericalKMeans(4, random_state=0).fit(X).inertia_ <= peer_inertia * 1.001
+    assert SphericalKMeans(4, random_state=0).fit(X).inertia_ <= peer_inertia * (1 + 1e-5)
