@@ -15,7 +15,7 @@ class OutlierDimensionRemover(OneToOneFeatureMixin, VectorTransformer):
     """Set to zero the few dimensions that are large in nearly every vector.
 
     They are found at ``fit`` as in :func:`skiso.metrics.outlier_dimensions`. The width
-    stays the same, and where there are none, as in mBERT, so do the vectors.
+    stays the same, and where there are none, as in uncased mBERT, so do the vectors.
 
     Parameters
     ----------
