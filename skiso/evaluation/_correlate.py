@@ -38,7 +38,7 @@ def correlate(
     >>> correlate(runs, "isoscore", "nmi").round(2)  # doctest: +NORMALIZE_WHITESPACE
                       pearson  pearson_p  spearman  spearman_p  n
     isotropy quality
-    isoscore nmi        -0.72       0.28      -0.4         0.6  4
+    isoscore nmi        -0.74       0.26      -0.4         0.6  4
     """
     table = as_table(results)
     rows = {}

@@ -26,8 +26,8 @@ class CorrelationDisplay(Display):
     >>> runs = {"isoscore": [0.1, 0.3, 0.6, 1.0], "nmi": [0.50, 0.57, 0.52, 0.40]}
     >>> CorrelationDisplay.from_results(runs, ["isoscore", "nmi"]).correlations.round(2)
               isoscore   nmi
-    isoscore      1.00 -0.72
-    nmi          -0.72  1.00
+    isoscore      1.00 -0.74
+    nmi          -0.74  1.00
     """
 
     def __init__(self, correlations: pd.DataFrame, *, method: str = "pearson") -> None:

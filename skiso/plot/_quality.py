@@ -25,7 +25,7 @@ class IsotropyQualityDisplay(Display):
     >>> from skiso.plot import IsotropyQualityDisplay
     >>> runs = {"isoscore": [0.1, 0.3, 0.6, 1.0], "nmi": [0.50, 0.57, 0.52, 0.40]}
     >>> IsotropyQualityDisplay.from_results(runs, "isoscore", "nmi").ax_.get_title()
-    'Pearson r = -0.72 (p = 0.28)'
+    'Pearson r = -0.74 (p = 0.26)'
     """
 
     def __init__(
