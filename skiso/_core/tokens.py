@@ -7,7 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skiso._core.dtypes import working_dtype
+from skiso._core.arrays import working_dtype
+
+BATCH_VALUES = 2**24
 
 
 class Tokens:
@@ -15,6 +17,9 @@ class Tokens:
 
     Its shape is ``(n,)``, so scikit-learn's splitters keep each text's tokens together.
     An integer index gives one text's array; a slice, mask or index array gives ``Tokens``.
+
+    Where :class:`TextEncoder`'s would pass 256 MB, they are encoded when they are read.
+    :class:`TokenPooler` and iteration then take a batch at a time; the attributes hold all.
 
     Parameters
     ----------
@@ -82,13 +87,38 @@ class Tokens:
                 raise IndexError("Tokens has one axis, its texts. Index .vectors for the rest.")
             key = key[0]
         if not isinstance(key, slice) and np.ndim(key) == 0:
-            row = range(len(self))[operator.index(key)]
-            return self.vectors[self._offsets[row] : self._offsets[row + 1]]
-        starts, lengths = self._offsets[:-1][key], self.lengths[key]
+            return self._text(range(len(self))[operator.index(key)])
+        return self._take(np.arange(len(self))[key])
+
+    def _text(self, row: int) -> NDArray[Any]:
+        return self.vectors[self._offsets[row] : self._offsets[row + 1]]
+
+    def _take(self, texts: NDArray[np.intp]) -> "Tokens":
+        starts, lengths = self._offsets[texts], self.lengths[texts]
         new_starts = np.cumsum(lengths) - lengths
         rows = np.repeat(starts - new_starts, lengths) + np.arange(lengths.sum())
         words = None if self.words is None else self.words[rows]
         return from_buffer(self.vectors[rows], lengths, words)
+
+    # What can be asked without holding all vectors, where they are encoded on demand.
+
+    @property
+    def _width(self) -> int:
+        return int(self.vectors.shape[1])
+
+    @property
+    def _max_lengths(self) -> NDArray[np.intp]:
+        return self.lengths
+
+    def _batches(self) -> Iterator[tuple[NDArray[np.intp], "Tokens"]]:
+        """Consecutive rows and their texts, some thousands of tokens at a time."""
+        return ((rows, self[rows]) for rows in batch_rows(self.lengths, self._width))
+
+    def _check_finite(self) -> None:
+        # Any NaN or infinity reaches one of the extremes, and neither allocates.
+        if self.vectors.size and not np.isfinite([self.vectors.min(), self.vectors.max()]).all():
+            row = next(row for row, text in enumerate(self) if not np.isfinite(text).all())
+            raise ValueError(f"The token vectors in row {row} contain NaN or infinity.")
 
     def __repr__(self) -> str:
         n_tokens, width = self.vectors.shape
@@ -100,6 +130,11 @@ def from_buffer(
 ) -> Tokens:
     """Wrap arrays that are known to agree, without a copy."""
     return Tokens.__new__(Tokens)._assign(vectors, lengths, words)
+
+
+def batch_rows(lengths: NDArray[np.intp], width: int) -> list[NDArray[np.intp]]:
+    batch_of_text = np.cumsum(lengths) * width // BATCH_VALUES
+    return np.split(np.arange(len(lengths)), np.flatnonzero(np.diff(batch_of_text)) + 1)
 
 
 def join_tokens(first: Tokens, second: Tokens) -> Tokens:
@@ -116,10 +151,7 @@ def check_tokens(X: Any) -> Tokens:
     tokens = X if isinstance(X, Tokens) else Tokens(X)
     if len(tokens) == 0:
         raise ValueError("X is empty; at least one text is required.")
-    # Any NaN or infinity reaches one of the extremes, and neither allocates.
-    if tokens.vectors.size and not np.isfinite([tokens.vectors.min(), tokens.vectors.max()]).all():
-        row = next(row for row, text in enumerate(tokens) if not np.isfinite(text).all())
-        raise ValueError(f"The token vectors in row {row} contain NaN or infinity.")
+    tokens._check_finite()
     return tokens
 
 

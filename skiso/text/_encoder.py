@@ -7,21 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
-from tqdm.auto import tqdm
 
 from skiso._core.names import numbered_names
 from skiso._core.params import check_choice, check_flag, check_integer
 from skiso._core.texts import check_texts
 from skiso._core.tokens import Tokens
 from skiso.text._cache import open_cache
-from skiso.text._forward import Encoded, Settings, encode_batches, has_token_vectors
+from skiso.text._deferred import DeferredTokens, progress_bar
+from skiso.text._forward import Encoded, Settings, count_tokens, encode_batches, has_token_vectors
 from skiso.text._layers import check_layers, group_layers
 from skiso.text._models import load_model
 from skiso.text._shared import clone_sharing_model, text_input_tags
 
-_SECONDS_BEFORE_PROGRESS = 3
+_HELD_VALUES = 2**26
 
 
 class _SentenceOutput(TransformerMixin):
@@ -172,30 +172,50 @@ class TextEncoder(_AnyOutput, _SentenceOutput, BaseEstimator):
         texts = check_texts(X)
         model, fingerprint = self._load()
         settings = self._settings(model)
+        if self.output != "sentence" and (deferred := self._defer(model, settings, texts)):
+            return deferred
+        rows = self._rows(model, fingerprint, settings, texts, range(len(texts)))
+        _warn_of_truncation([row.truncated for row in rows], settings.max_length)
+        if self.output == "sentence":
+            return np.concatenate([row.vectors for row in rows])
+        return _as_tokens(rows)
+
+    def _defer(self, model: Any, settings: Settings, texts: list[str]) -> Tokens | None:
+        """Tokens that are encoded when read, if they are too many to hold."""
+        width = model.transformers_model.config.hidden_size * len(settings.layers)
+        # No tokenizer makes more than about a token per byte, and this bound is far cheaper.
+        n_bytes = sum(len((settings.prompt + text).encode()) + 3 for text in texts)
+        if n_bytes * width <= _HELD_VALUES:
+            return None
+        counts = np.array(count_tokens(model, texts, settings))
+        lengths = np.minimum(counts, settings.max_length or counts)
+        if lengths.sum() * width <= _HELD_VALUES:
+            return None
+        _warn_of_truncation((counts > lengths).tolist(), settings.max_length, stacklevel=5)
+        encode = clone(self).set_params(progress=False)._encode_batch
+        return DeferredTokens(encode, np.array(texts, dtype=object), lengths, width, self.progress)
+
+    def _encode_batch(self, texts: list[str], numbers: NDArray[np.intp]) -> Tokens:
+        model, fingerprint = self._load()
+        return _as_tokens(self._rows(model, fingerprint, self._settings(model), texts, numbers))
+
+    def _rows(
+        self, model: Any, fingerprint: str, settings: Settings, texts: list[str], numbers: Any
+    ) -> list[Encoded]:
+        """Each text's output, from the caches or the model. Errors name it by ``numbers``."""
         distinct = dict.fromkeys(texts)
         with open_cache(
             fingerprint, settings, in_memory=self.memory_cache, folder=self.cache_dir
         ) as cache:
             known = cache.get(distinct)
             missing = [text for text in distinct if text not in known]
-            with tqdm(
-                total=len(missing),
-                desc="Encoding",
-                unit="text",
-                delay=_SECONDS_BEFORE_PROGRESS,
-                disable=not (self.progress and missing),
-            ) as bar:
+            with progress_bar(len(missing), show=self.progress) as bar:
                 for batch in encode_batches(model, missing, settings, self.batch_size):
-                    _check_finite(batch, texts)
+                    _check_finite(batch, texts, numbers)
                     cache.put(batch)
                     known.update(batch)
                     bar.update(len(batch))
-
-        rows = [known[text] for text in texts]
-        _warn_of_truncation(rows, settings.max_length)
-        if self.output == "sentence":
-            return np.concatenate([row.vectors for row in rows])
-        return Tokens([row.vectors for row in rows], [row.words for row in rows])
+        return [known[text] for text in texts]
 
     def _check_params(self) -> None:
         check_choice("output", self.output, ["sentence", "tokens", "words"])
@@ -269,20 +289,23 @@ class TextEncoder(_AnyOutput, _SentenceOutput, BaseEstimator):
         return tags
 
 
-def _check_finite(batch: dict[str, Encoded], texts: list[str]) -> None:
+def _as_tokens(rows: list[Encoded]) -> Tokens:
+    return Tokens([row.vectors for row in rows], [row.words for row in rows])
+
+
+def _check_finite(batch: dict[str, Encoded], texts: list[str], numbers: Any) -> None:
     for text, encoded in batch.items():
         if not np.isfinite(encoded.vectors).all():
             raise ValueError(
-                f"The model returned NaN or infinity for row {texts.index(text)}. "
+                f"The model returned NaN or infinity for row {numbers[texts.index(text)]}. "
                 "If it runs in half precision, try dtype='float32'."
             )
 
 
-def _warn_of_truncation(rows: list[Encoded], max_length: int | None) -> None:
-    truncated = [index for index, row in enumerate(rows) if row.truncated]
-    if truncated:
+def _warn_of_truncation(truncated: list[bool], max_length: int | None, stacklevel: int = 4) -> None:
+    if any(truncated):
         warnings.warn(
-            f"{len(truncated)} of {len(rows)} texts were truncated to {max_length} tokens "
-            f"(the first is row {truncated[0]}). Split them or raise max_length.",
-            stacklevel=4,
+            f"{sum(truncated)} of {len(truncated)} texts were truncated to {max_length} tokens "
+            f"(the first is row {truncated.index(True)}). Split them or raise max_length.",
+            stacklevel=stacklevel,
         )

@@ -17,10 +17,12 @@ from skiso._core.params import check_choice
 from skiso._core.texts import check_texts
 from skiso.text._encoder import TextEncoder
 from skiso.text._pooler import TokenPooler
+from skiso.text._sampling import draw_texts
 from skiso.text._shared import clone_sharing_model, text_input_tags
 from skiso.transforms import MatchedWhitener, PerLanguage
 
 _UNDETERMINED = "und"  # The ISO 639 code.
+_TEXTS_PER_LANGUAGE = 5000
 
 
 def recipe_v1(encoder: TextEncoder) -> Pipeline:
@@ -28,7 +30,7 @@ def recipe_v1(encoder: TextEncoder) -> Pipeline:
     whitener = MatchedWhitener(0.75, regularization=1.0, random_state=0)
     return make_pipeline(
         encoder.set_params(output="tokens", layers="mean", special_tokens="drop"),
-        TokenPooler(whitener, weighting="sif+length"),
+        TokenPooler(whitener, weighting="sif+length", max_tokens=200_000, random_state=0),
         PerLanguage(on_missing="nearest", min_rows=10),
     )
 
@@ -42,7 +44,8 @@ class IsotropicEncoder(TransformerMixin, BaseEstimator):
     Recipe "v1" takes each token's mean over all layers, applies
     :class:`MatchedWhitener`, averages the tokens with more weight on rare and long
     ones, and centres each language. Fit it on a few hundred texts or more per language,
-    like those that it will encode. They need not be translations.
+    like those that it will encode. They need not be translations. So that its time and memory
+    are bounded, ``fit`` uses a random 5,000 texts per language, and 200,000 of their tokens.
 
     Encoders tuned for sentence similarity, such as those of sentence-transformers, usually
     need less than this, or nothing. :func:`compare` tells you on your own task.
@@ -113,7 +116,10 @@ class IsotropicEncoder(TransformerMixin, BaseEstimator):
         settings = self.get_params(deep=False)
         recipe = _RECIPES[settings.pop("recipe")](TextEncoder(**settings))
         labels = check_language(_UNDETERMINED if language is None else language, len(texts))
-        self.pipeline_ = fit_copy(recipe, texts, labels)
+        assert labels is not None
+        budget = _TEXTS_PER_LANGUAGE * len(set(labels))
+        rows = draw_texts(np.ones(len(texts), dtype=np.intp), labels, budget, random_state=0)
+        self.pipeline_ = fit_copy(recipe, [texts[row] for row in rows], labels[rows])
         return self
 
     def transform(self, X: Any, language: Any = None) -> NDArray[Any]:

@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skiso._core.blocks import BLOCK_VALUES
 from skiso._core.delegate import apply, fit_copy, is_identity
 from skiso._core.labels import Language, check_language, take
 from skiso._core.names import numbered_names
-from skiso._core.params import check_choice
-from skiso._core.tokens import Tokens, check_tokens
+from skiso._core.params import check_choice, check_integer
+from skiso._core.tokens import Tokens, check_tokens, from_buffer
 from skiso._core.vectors import check_vectors
+from skiso.text._sampling import draw_texts
 from skiso.text._weights import WEIGHTINGS, token_frequencies, token_weights
 
 
@@ -34,6 +34,11 @@ class TokenPooler(TransformerMixin, BaseEstimator):
         square root of its length in UTF-8 bytes, which stands in for rarity in languages
         that ``fit`` never saw. "sif+length" is their product. All but "uniform" need
         :class:`Tokens` with ``words``.
+    max_tokens : int, optional
+        Bounds the memory of ``fit``: with more tokens than this, it uses whole texts drawn
+        at random, with an equal share for each language. None fits on all.
+    random_state : int, RandomState or None, default=None
+        Draws those texts.
 
     Attributes
     ----------
@@ -64,11 +69,19 @@ class TokenPooler(TransformerMixin, BaseEstimator):
     __metadata_request__transform = {"language": True}
 
     def __init__(
-        self, transformer: Any = None, *, pooling: str = "mean", weighting: str = "uniform"
+        self,
+        transformer: Any = None,
+        *,
+        pooling: str = "mean",
+        weighting: str = "uniform",
+        max_tokens: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.transformer = transformer
         self.pooling = pooling
         self.weighting = weighting
+        self.max_tokens = max_tokens
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None, language: Any = None) -> Self:
         """Fit the transformer on all token vectors.
@@ -84,11 +97,21 @@ class TokenPooler(TransformerMixin, BaseEstimator):
         check_choice("weighting", self.weighting, WEIGHTINGS)
         if self.pooling == "max" and self.weighting != "uniform":
             raise ValueError(f"weighting={self.weighting!r} needs pooling='mean', got 'max'.")
+        check_integer("max_tokens", self.max_tokens, minimum=1, optional=True)
         tokens = check_tokens(X)
+        labels, rows = check_language(language, len(tokens)), np.arange(len(tokens))
+        counts_words = self.weighting.startswith("sif")
+        if is_identity(self.transformer) and not counts_words:
+            self.transformer_ = self.frequencies_ = None
+            self.token_width_ = self._n_features_out = tokens._width
+            return self
+        if self.max_tokens is not None and tokens._max_lengths.sum() > self.max_tokens:
+            rows = draw_texts(tokens._max_lengths, labels, self.max_tokens, self.random_state)
+            tokens, labels = tokens[rows], take(labels, rows)
         if len(tokens.vectors) == 0 and not is_identity(self.transformer):
             raise ValueError(f"All {len(tokens)} texts are empty, so there are no tokens to fit.")
-        metadata = _per_token(tokens, np.arange(len(tokens)), check_language(language, len(tokens)))
-        frequencies = token_frequencies(tokens) if self.weighting.startswith("sif") else None
+        metadata = _per_token(tokens, rows, labels)
+        frequencies = token_frequencies(tokens) if counts_words else None
         self.transformer_ = fit_copy(
             self.transformer, tokens.vectors, words=tokens.words, **metadata
         )
@@ -102,20 +125,25 @@ class TokenPooler(TransformerMixin, BaseEstimator):
         """Return one vector per text. The arguments are those of ``fit``."""
         check_is_fitted(self)
         tokens = check_tokens(X)
-        width = tokens.vectors.shape[1]
+        width = tokens._width
         if width != self.token_width_:
             raise ValueError(
                 f"The token vectors have width {width}, but TokenPooler was fitted on "
                 f"width {self.token_width_}."
             )
         labels = check_language(language, len(tokens))
-        pooled = np.zeros((len(tokens), self._n_features_out), dtype=tokens.vectors.dtype)
-        # A few thousand tokens at a time, so that the corrected ones never all exist at once.
-        texts = np.flatnonzero(tokens.lengths)
-        block_of_text = np.cumsum(tokens.lengths[texts]) * width // (4 * BLOCK_VALUES)
-        for block in np.unique(block_of_text):
-            rows = texts[block_of_text == block]
-            pooled[rows] = self._pool(tokens[rows], rows, take(labels, rows))
+        pooled = None
+        # A batch at a time, so that neither the encoded nor the corrected tokens all exist.
+        for rows, batch in tokens._batches():
+            if pooled is None:
+                pooled = np.zeros((len(tokens), self._n_features_out), dtype=batch.vectors.dtype)
+            if (filled := batch.lengths > 0).any():
+                rows, batch = (
+                    rows[filled],
+                    from_buffer(batch.vectors, batch.lengths[filled], batch.words),
+                )
+                pooled[rows] = self._pool(batch, rows, take(labels, rows))
+        assert pooled is not None
         return pooled
 
     def fit_transform(self, X: Any, y: Any = None, language: Any = None) -> NDArray[Any]:

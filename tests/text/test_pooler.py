@@ -9,7 +9,6 @@ from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 
 from skiso import AllButTheTop, TokenPooler, Tokens, Whitener
-from skiso.text import _pooler
 from tests.helpers import cone
 
 VECTORS = cone(100, 6, dtype=np.float32)
@@ -19,7 +18,7 @@ ARRAYS = np.split(VECTORS, [0, 1, 30, 30, 45, 100])
 @pytest.mark.parametrize("pooling", ["mean", "max"])
 @pytest.mark.parametrize("form", [list, Tokens])
 def test_corrects_then_pools(pooling, form, monkeypatch):
-    monkeypatch.setattr(_pooler, "BLOCK_VALUES", 30)
+    monkeypatch.setattr("skiso._core.tokens.BATCH_VALUES", 120)
     whitener = Whitener(4).fit(VECTORS)
     pool = getattr(np, pooling)
     expected = [pool(whitener.transform(a), axis=0) if len(a) else np.zeros(4) for a in ARRAYS]
