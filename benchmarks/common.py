@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+import skiso
+
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 
 OUTPUT = Path(__file__).resolve().parent / "output"
@@ -49,3 +51,18 @@ def resumable(path: Path, compute: Callable[[], list[dict]]) -> list[dict]:
         partial.write_text(json.dumps(rows))
         partial.replace(path)
     return json.loads(path.read_text())
+
+
+def token_vectors(n_rows: int, seed: int = 0) -> np.ndarray:
+    """mBERT's token vectors of Wikipedia sentences, resampled with a tenth of their spread."""
+    encoder = skiso.TextEncoder(MBERT, output="tokens", cache_dir=CACHE)
+    texts = [
+        text
+        for language in ("en", "es", "tr", "ar")
+        for text in shuffled(skiso.datasets.fetch_wikipedia(language).texts, 150)
+    ]
+    real, rng = encoder.transform(texts).vectors, np.random.default_rng(seed)
+    X = rng.standard_normal((n_rows, real.shape[1]), dtype=np.float32)
+    X *= 0.1 * real.std(axis=0)
+    X += real[rng.integers(len(real), size=n_rows)]
+    return X

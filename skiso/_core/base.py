@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skiso._core.arrays import Matrix
 from skiso._core.vectors import check_input
 
 
@@ -16,8 +16,9 @@ class VectorTransformer(TransformerMixin, BaseEstimator):
     # An attribute that only a completed fit sets.
     _fitted_attribute: str
 
-    def _check_transform_input(self, X: Any) -> NDArray[Any]:
-        check_is_fitted(self)
+    def _check_transform_input(self, X: Any) -> Matrix:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
         return check_input(self, X, reset=False)
 
     def __sklearn_is_fitted__(self) -> bool:

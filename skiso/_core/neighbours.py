@@ -1,25 +1,38 @@
 """Nearest centres and nearest neighbours, without an n x n matrix."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skiso._core.blocks import row_blocks
-from skiso._core.dtypes import working_dtype
+from skiso._core.arrays import Block, like, to_numpy
+from skiso._core.blocks import cached_blocks, row_blocks
+from skiso._core.spectrum import centre_and_multiply
 from skiso._core.vectors import unit_rows
 
 
-def nearest_centre(X: NDArray[Any], centres: NDArray[Any]) -> NDArray[np.intp]:
-    """The index of each row's nearest centre in Euclidean distance."""
-    # Measured from the centres' mean, since a large shared offset would swamp the differences.
-    origin = centres.mean(axis=0).astype(working_dtype(X.dtype))
-    centres = (centres - origin).astype(origin.dtype)
-    half_norms = np.einsum("ij,ij->i", centres, centres) / 2
-    labels = np.empty(len(X), dtype=np.intp)
-    for rows in row_blocks(*X.shape):
-        labels[rows] = ((X[rows] - origin) @ centres.T - half_norms).argmax(axis=1)
-    return labels
+class Centres(NamedTuple):
+    """Points that rows are assigned to, by Euclidean distance."""
+
+    origin: NDArray[Any]
+    offsets: NDArray[Any]  # (d, k): each centre less the origin.
+    half_norms: NDArray[Any]
+
+    @classmethod
+    def of(cls, centres: NDArray[Any]) -> "Centres":
+        # Measured from the centres' mean: a large shared offset would swamp the differences.
+        origin = centres.mean(axis=0)
+        offsets = centres - origin
+        return cls(origin, offsets.T.copy(), np.einsum("ij,ij->i", offsets, offsets) / 2)
+
+    def nearest(self, X: Block) -> NDArray[np.intp]:
+        """The index of each row's nearest centre."""
+        half_norms = like(self.half_norms, X)
+        closeness = [
+            to_numpy(centre_and_multiply(self.origin, self.offsets, X[rows]) - half_norms)
+            for rows in cached_blocks(X)
+        ]
+        return np.concatenate(closeness).argmax(axis=1)
 
 
 def cosine_neighbours(X: NDArray[Any], k: int) -> NDArray[np.intp]:

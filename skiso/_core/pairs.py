@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from skiso._core.arrays import is_tensor, to_numpy
 from skiso._core.texts import check_texts
 from skiso._core.tokens import Tokens, check_tokens, join_tokens
-from skiso._core.vectors import check_vectors, unit_rows
+from skiso._core.vectors import check_vectors, refuse_dask
 
 # Vectors (n, d), texts (n,) of dtype object, or Tokens. All three take NumPy's row indexing.
 Samples: TypeAlias = NDArray[Any] | Tokens
@@ -22,7 +23,7 @@ def check_samples(X: Any, *, name: str = "X") -> Samples:
     if isinstance(X, Tokens):
         return check_tokens(X)
     if not sparse.issparse(X) and hasattr(X, "shape"):
-        X = np.asarray(X)
+        X = _as_numpy(X, name)
         if X.dtype.kind in "fiubc" and X.ndim < 3:
             return check_vectors(X, name=name)
         if X.shape[1:] == (1,):
@@ -34,6 +35,11 @@ def check_samples(X: Any, *, name: str = "X") -> Samples:
     elif sparse.issparse(X):
         return check_vectors(X, name=name)
     return np.array(check_texts(X, name=name), dtype=object)
+
+
+def _as_numpy(X: Any, name: str) -> NDArray[Any]:
+    refuse_dask(X, name)
+    return to_numpy(X) if is_tensor(X) else np.asarray(X)
 
 
 def is_texts(samples: Samples) -> bool:
@@ -53,7 +59,7 @@ def check_pairs(X: Any) -> tuple[Samples, Samples]:
         raise TypeError(f"Expected pairs ({_FORMS}), got {type(X).__name__}.")
     if sparse.issparse(X):
         raise TypeError(f"Expected dense pairs ({_FORMS}), got a sparse matrix.")
-    rows = np.asarray(X) if hasattr(X, "shape") else list(X)
+    rows = _as_numpy(X, "X") if hasattr(X, "shape") else list(X)
     if len(rows) == 0:
         raise ValueError("X is empty; at least one pair is required.")
     sides: tuple[Any, Any]
@@ -79,7 +85,7 @@ def check_pairs(X: Any) -> tuple[Samples, Samples]:
 
 def describe(samples: Samples) -> str:
     if isinstance(samples, Tokens):
-        return f"token vectors of width {samples.vectors.shape[1]}"
+        return f"token vectors of width {samples._width}"
     return "texts" if is_texts(samples) else f"vectors of width {samples.shape[1]}"
 
 
@@ -103,5 +109,9 @@ def check_scores(y: Any, n_pairs: int) -> NDArray[np.float64]:
 def paired_cosines(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.float64]:
     """The cosine of each row of ``first`` with the same row of ``second``."""
     # In a narrow cone the cosines differ in late digits, which float32 would turn into ties.
-    cosines = np.einsum("ij,ij->i", unit_rows(first, np.float64), unit_rows(second, np.float64))
-    return np.clip(cosines, -1, 1)
+    dots, *squares = (
+        np.einsum("ij,ij->i", a, b, dtype=np.float64)
+        for a, b in ((first, second), (first, first), (second, second))
+    )
+    lengths = np.sqrt(squares).prod(axis=0)
+    return np.clip(np.divide(dots, lengths, out=np.zeros_like(dots), where=lengths > 0), -1, 1)

@@ -1,4 +1,4 @@
-"""Principal axes of a covariance matrix, and projecting them out."""
+"""Principal axes of a covariance matrix, and the linear maps made from them."""
 
 from typing import Any, NamedTuple
 
@@ -6,9 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from skiso._core.arrays import Block, like, namespace
+
 # Relative to the largest eigenvalue. In MiniLM's vectors the direction that LayerNorm
 # empties measures 9e-10 after storage as float16, and the smallest real one 7e-5.
 NULL_TOLERANCE = 1e-7
+# From quick moments, eigenvalues above this share of the largest are good to three digits.
+QUICK_FLOOR = 1e-5
 
 
 class Spectrum(NamedTuple):
@@ -18,6 +22,13 @@ class Spectrum(NamedTuple):
     def rank(self, tolerance: float = NULL_TOLERANCE) -> int:
         """How many of these directions hold more than rounding noise."""
         return int(np.count_nonzero(self.variances > tolerance * self.variances[0]))
+
+    def top(self, n_directions: int | None) -> "Spectrum":
+        return Spectrum(self.variances[:n_directions], self.axes[:n_directions])
+
+    def needs_float64(self) -> bool:
+        """Whether a direction is neither clearly real nor null, were the moments quick."""
+        return self.rank(QUICK_FLOOR) < self.rank()
 
 
 def spectrum(covariance: NDArray[np.float64], top: int | None = None) -> Spectrum:
@@ -40,9 +51,16 @@ def eigenvalues(covariance: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.maximum(np.linalg.eigvalsh(covariance)[::-1], 0)
 
 
-def project_out(X: NDArray[Any], mean: NDArray[Any], axes: NDArray[Any]) -> NDArray[Any]:
+def project_out(mean: NDArray[Any], axes: NDArray[Any], block: Block, out: Block = None) -> Block:
     """Centre the rows and remove their parts along orthonormal (or zero) ``axes``."""
-    centred = X - mean.astype(X.dtype, copy=False)
-    axes = axes.astype(X.dtype, copy=False)
-    centred -= (centred @ axes.T) @ axes
+    centred, axes = namespace(block).subtract(block, like(mean, block), out=out), like(axes, block)
+    if len(axes):
+        centred -= (centred @ axes.T) @ axes
     return centred
+
+
+def centre_and_multiply(
+    mean: NDArray[Any], matrix: NDArray[Any], block: Block, out: Block = None
+) -> Block:
+    # Folding the mean into a bias would subtract two large products and lose the digits.
+    return namespace(block).matmul(block - like(mean, block), like(matrix, block), out=out)

@@ -9,15 +9,47 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
+from skiso._core.arrays import (
+    Matrix,
+    Subset,
+    is_dask,
+    is_tensor,
+    to_numpy,
+    working_dtype,
+)
 from skiso._core.blocks import row_blocks
-from skiso._core.dtypes import working_dtype
+from skiso._core.dask_chunks import in_whole_rows
+from skiso._core.finite import checked
 from skiso._core.tokens import Tokens
 
 _NEEDS_ENCODER = "Turn texts into vectors with TextEncoder first."
 
 
 def check_vectors(X: Any, *, name: str = "X", min_rows: int = 1) -> NDArray[Any]:
-    """Return ``X`` as a finite numeric array of shape (n, d), without a copy if it is one."""
+    """Return ``X`` as a finite NumPy array of shape (n, d), without a copy if it is one."""
+    return in_memory(check_matrix(X, name=name, min_rows=min_rows), name)
+
+
+def in_memory(X: Matrix, name: str = "X") -> NDArray[Any]:
+    """A checked matrix as a finite NumPy array."""
+    refuse_dask(X, name)
+    array = to_numpy(X[:])
+    if array.dtype.kind == "f":
+        for rows in row_blocks(*array.shape):
+            checked(array[rows], range(rows.start, rows.stop), name)
+    return X if isinstance(X, np.ndarray) else array
+
+
+def refuse_dask(X: Any, name: str = "X") -> None:
+    if is_dask(X):
+        raise TypeError(
+            f"{name} is a Dask collection, but this needs all its rows in memory. "
+            "Call .compute() on it, or on a sample of its rows."
+        )
+
+
+def check_matrix(X: Any, *, name: str = "X", min_rows: int = 1) -> Matrix:
+    """Check the kind and shape of ``X``. The loops in ``blocks`` check its values."""
     if sparse.issparse(X):
         raise TypeError(
             f"{name} is sparse, but dense vectors are required, since centring fills in the "
@@ -28,44 +60,63 @@ def check_vectors(X: Any, *, name: str = "X", min_rows: int = 1) -> NDArray[Any]
             f"{name} holds token vectors, but one vector per row is expected. Pool them with "
             "TokenPooler(transformer), which can also correct them, or pass their .vectors."
         )
-    array = _as_array(X, name)
+    if isinstance(X, Subset):
+        return X
+    array: Matrix = in_whole_rows(X) if is_dask(X) else X if is_tensor(X) else _as_array(X, name)
     if array.ndim > 2:
         raise ValueError(
-            f"{name} must have shape (n, width), got {array.shape}. Pairs go to "
+            f"{name} must have shape (n, width), got {tuple(array.shape)}. Pairs go to "
             "PairSimilarity or a pair scorer, and token vectors to TokenPooler."
         )
     if array.ndim > 0 and len(array) == 0:
         raise ValueError(f"{name} is empty: 0 sample(s), but at least {min_rows} required.")
-    if array.ndim != 2 or array.dtype.kind not in "fiub" or array.shape[1] == 0:
+    is_real = not array.is_complex() if is_tensor(array) else array.dtype.kind in "fiub"
+    if array.ndim != 2 or not is_real or array.shape[1] == 0:
+        if not isinstance(array, np.ndarray):
+            raise ValueError(
+                f"{name} must hold real numbers in shape (n, width), got {array.dtype} of "
+                f"shape {tuple(array.shape)}."
+            )
         dtype = np.float64 if array.dtype == object else "numeric"
         array = check_array(array, dtype=dtype, ensure_all_finite=False, input_name=name)
     if len(array) < min_rows:
         raise ValueError(f"{name} has {len(array)} sample(s), but at least {min_rows} are needed.")
-    _check_finite(array, name)
     return array
 
 
-def check_input(estimator: BaseEstimator, X: Any, *, reset: bool) -> NDArray[Any]:
-    """``check_vectors``, and record (``reset``) or compare the width and the column names."""
-    if hasattr(X, "columns") and not reset:
+def check_input(estimator: BaseEstimator, X: Any, *, reset: bool) -> Matrix:
+    """``check_matrix``, and record (``reset``) or compare the width and the column names."""
+    if hasattr(X, "columns") and not reset and not is_dask(X):
         validate_data(estimator, X, reset=False, skip_check_array=True)
-        return check_vectors(X)
-    array = check_vectors(X)
-    named = X if hasattr(X, "columns") else array
-    validate_data(estimator, named, reset=reset, skip_check_array=True)
-    return array
+        return check_matrix(X)
+    matrix = check_matrix(X)
+    # validate_data costs more than correcting one row, so it runs only if it has work to do.
+    if (
+        reset
+        or hasattr(estimator, "feature_names_in_")
+        or matrix.shape[1] != estimator.n_features_in_
+    ):
+        named = X if hasattr(X, "columns") else np.empty((0, matrix.shape[1]))
+        validate_data(estimator, named, reset=reset, skip_check_array=True)
+    return matrix
+
+
+def matrix_of(X: Any, *, min_rows: int = 1) -> Matrix:
+    """``check_matrix`` for measures, which read ``Tokens`` as one row per token."""
+    return check_matrix(X.vectors if isinstance(X, Tokens) else X, min_rows=min_rows)
 
 
 def vectors_of(X: Any, *, min_rows: int = 1) -> NDArray[Any]:
-    """``check_vectors`` for measures, which read ``Tokens`` as one row per token."""
-    return check_vectors(X.vectors if isinstance(X, Tokens) else X, min_rows=min_rows)
+    """``matrix_of``, as a finite NumPy array."""
+    return in_memory(matrix_of(X, min_rows=min_rows))
 
 
 def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.float64] | None:
     """Return finite, non-negative weights, one per row."""
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, dtype=np.float64)
+    given = to_numpy(sample_weight) if is_tensor(sample_weight) else sample_weight
+    weights = np.asarray(given, dtype=np.float64)
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
@@ -84,12 +135,12 @@ def require_some_weight(weights: NDArray[np.float64] | None) -> None:
         raise ValueError("Every sample_weight is zero; at least one must be positive.")
 
 
-def unit_rows(X: NDArray[Any], dtype: Any = None) -> NDArray[Any]:
+def unit_rows(X: NDArray[Any], dtype: Any = None, out: Any = None) -> NDArray[Any]:
     """Rows scaled to length 1. A zero row stays zero, so its cosine with anything is 0."""
     norms = np.sqrt(np.einsum("ij,ij->i", X, X, dtype=np.float64))
     norms[norms == 0] = 1
-    result = np.empty(X.shape, dtype=dtype or working_dtype(X.dtype))
-    return np.divide(X, norms[:, np.newaxis], out=result)
+    dtype = dtype or working_dtype(X.dtype)
+    return np.divide(X, norms[:, np.newaxis].astype(dtype), dtype=dtype, out=out)
 
 
 def _as_array(X: Any, name: str) -> NDArray[Any]:
@@ -110,21 +161,3 @@ def _as_array(X: Any, name: str) -> NDArray[Any]:
         if array.ndim == 1 and isinstance(first, np.ndarray | list):
             return _as_array(array.tolist(), name)  # A frame's column of vectors.
     return array
-
-
-def _check_finite(X: NDArray[Any], name: str) -> None:
-    if X.dtype.kind != "f":
-        return
-    for rows in row_blocks(*X.shape):
-        block = X[rows].astype(working_dtype(X.dtype), copy=False)
-        # One fast pass: a sum of squares is finite only if no later product can overflow.
-        if np.isfinite(np.vdot(block, block)):
-            continue
-        invalid = np.argwhere(~np.isfinite(block))
-        row, column = invalid[0] if len(invalid) else divmod(np.abs(block).argmax(), X.shape[1])
-        value = block[row, column]
-        if np.isfinite(value):
-            found = f"{value:.3g}, too large to square in {block.dtype},"
-        else:
-            found = "NaN" if np.isnan(value) else "infinity"
-        raise ValueError(f"{name} contains {found} in row {rows.start + row}, column {column}.")

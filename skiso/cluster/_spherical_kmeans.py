@@ -14,17 +14,22 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skiso._core.arrays import working_dtype
 from skiso._core.base import VectorTransformer
-from skiso._core.dtypes import working_dtype
+from skiso._core.blocks import BLOCK_VALUES, IN_CACHE, map_blocks
 from skiso._core.params import check_integer, check_real
+from skiso._core.threads import threaded_map
 from skiso._core.vectors import (
     check_input,
     check_vectors,
     check_weights,
+    in_memory,
     require_some_weight,
     unit_rows,
 )
 from skiso.cluster._lloyd import assign, run_lloyd
+
+_SEEDING_ROWS = 10_000
 
 
 class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTransformer):
@@ -38,7 +43,8 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
     ----------
     n_clusters : int, default=8
     n_init : int, default=10
-        The number of k-means++ starts, of which the best is kept.
+        The number of k-means++ starts, of which the best is kept. Each is seeded from at
+        most 10,000 rows, drawn at random, and then uses all.
     init : "k-means++" or array-like of shape (n_clusters, n_features), default="k-means++"
         Given centres are used for a single start.
     max_iter : int, default=300
@@ -109,11 +115,10 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
                 f"got n_samples={np.count_nonzero(pull)}."
             )
 
-        runs = (
-            run_lloyd(units, pull, centres, self.max_iter, self.tol)
-            for centres in self._starts(units, pull)
-        )
-        best = min(runs, key=lambda run: run.inertia)
+        starts = self._starts(units, pull)
+        with threaded_map(when=units.size > 2 * BLOCK_VALUES) as each:
+            runs = (run_lloyd(units, pull, own, self.max_iter, self.tol, each) for own in starts)
+            best = min(runs, key=lambda run: run.inertia)
         n_found = np.count_nonzero(np.bincount(best.labels, pull))
         if n_found < self.n_clusters:
             warnings.warn(
@@ -152,21 +157,16 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
             return [centres]
         if self.init != "k-means++":
             raise ValueError(f"init must be 'k-means++' or an array of centres, got {self.init!r}.")
-        if not weights.all():
-            units, weights = units[weights > 0], weights[weights > 0]
-        # Between unit rows the squared distance is 2 (1 - cos), so the Euclidean seeding fits.
-        options = {
-            "sample_weight": weights / weights.max(),
-            "x_squared_norms": np.ones(len(weights), dtype=units.dtype),
-            "random_state": check_random_state(self.random_state),
-        }
-        return [kmeans_plusplus(units, self.n_clusters, **options)[0] for _ in range(self.n_init)]
+        random_state = check_random_state(self.random_state)
+        return [_seeds(units, weights, self.n_clusters, random_state) for _ in range(self.n_init)]
 
     def _unit_rows(self, X: Any, *, reset: bool) -> Any:
         if not reset:
             check_is_fitted(self)
         if not sparse.issparse(X):
-            return unit_rows(check_input(self, X, reset=reset))
+            X = check_input(self, X, reset=reset)
+            X = X if isinstance(X, np.ndarray) else in_memory(X)
+            return map_blocks(unit_rows, X, X.shape[1], scale=IN_CACHE)
         dtype = working_dtype(X.dtype)
         X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=dtype, copy=True)
         X.sum_duplicates()
@@ -177,6 +177,25 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _seeds(
+    units: Any, weights: NDArray[np.float64], n_clusters: int, random_state: np.random.RandomState
+) -> NDArray[Any]:
+    rows = np.flatnonzero(weights)
+    limit = max(_SEEDING_ROWS, 50 * n_clusters)
+    if len(rows) > limit:
+        rows = np.sort(random_state.choice(rows, limit, replace=False))
+    # Between unit rows the squared distance is 2 (1 - cos), so the Euclidean seeding fits.
+    # scikit-learn would convert float32 rows anew for every centre.
+    centres, _ = kmeans_plusplus(
+        units[rows].astype(np.float64, copy=False),
+        n_clusters,
+        sample_weight=weights[rows] / weights.max(),
+        x_squared_norms=np.ones(len(rows)),
+        random_state=random_state,
+    )
+    return centres.astype(units.dtype)
 
 
 def _weights(sample_weight: ArrayLike | None, X: Any) -> NDArray[np.float64]:

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skiso._core.arrays import working_dtype
 from skiso._core.delegate import apply
-from skiso._core.dtypes import working_dtype
 from skiso._core.labels import check_language
 from skiso._core.names import input_names, numbered_names
 from skiso._core.pairs import check_pairs, check_samples, describe

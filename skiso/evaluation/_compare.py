@@ -17,6 +17,7 @@ from skiso.evaluation._selection.candidates import (
     default_candidates,
     given_candidates,
 )
+from skiso.evaluation._selection.fitting import shares_moments
 from skiso.evaluation._selection.notes import on_candidates, on_data
 from skiso.evaluation._selection.results import measures_table, with_scores
 from skiso.evaluation._selection.splits import (
@@ -27,7 +28,7 @@ from skiso.evaluation._selection.splits import (
 )
 from skiso.evaluation._selection.table import PAIR_TASKS, Table, read_table, with_corpus
 from skiso.evaluation._selection.tasks import METRICS, Setting
-from skiso.evaluation._selection.trial import Trial, run_trial
+from skiso.evaluation._selection.trial import Attempt, Trial, attempt_all, join_attempts
 from skiso.evaluation._selection.verdict import NO_LABELS, decide
 from skiso.evaluation._selection.views import View, make_views
 from skiso.evaluation._selection.winner import build_winner
@@ -86,8 +87,7 @@ def compare(
         "transductive", a sample that also occurs in a scored row is left out of the fit.
     fit_on : str or single samples, optional
         A language of ``X``, whose rows are fitted on while the others are scored, or a
-        separate corpus. Giving it
-        selects "transfer".
+        separate corpus. Giving it selects "transfer".
     max_width : int, optional
         Find the best vectors of at most this width, and report what that costs.
     cv : int, splitter or iterable of (train, test), default=5
@@ -95,7 +95,7 @@ def compare(
         Rows of one group, such as translations of a text, share a fold and count as one
         observation in the intervals.
     n_jobs : int, optional
-        The number of candidates tried at a time.
+        The number of fits run at a time.
     metric : {"map", "ndcg", "top1"}, optional
         For retrieval; the default is "map". The other tasks use Spearman's correlation,
         adjusted mutual information and balanced accuracy.
@@ -232,16 +232,24 @@ def _run_all(
 ) -> dict[str, Trial]:
     untouched = None if labelled else views["vectors"].samples
     samples = {name: view.samples for name, view in views.items()}
-    trials = Parallel(n_jobs=n_jobs, return_as="generator")(
-        delayed(run_trial)(candidate, samples.get(candidate.view), setting, splits, untouched)
-        for candidate in candidates
+    # A task is one split of one candidate, or of all those that can share its moments.
+    sharing = [candidate for candidate in candidates if shares_moments(candidate)]
+    tasks = [[own] for own in candidates if not shares_moments(own)] + [sharing] * bool(sharing)
+    results = Parallel(n_jobs=n_jobs, return_as="generator")(
+        delayed(attempt_all)(task, samples.get(task[0].view), setting, split, untouched)
+        for task in tasks
+        for split in splits
     )
+    attempts: dict[str, list[Attempt]] = {candidate.name: [] for candidate in candidates}
     with tqdm(
-        trials,
-        total=len(candidates),
+        total=len(candidates) * len(splits),
         desc="Comparing",
-        unit="candidate",
+        unit="fit",
         delay=_SECONDS_BEFORE_PROGRESS,
         disable=not progress,
     ) as bar:
-        return {candidate.name: trial for candidate, trial in zip(candidates, bar, strict=True)}
+        for result in results:
+            for name, attempt in result.items():
+                attempts[name].append(attempt)
+            bar.update(len(result))
+    return {name: join_attempts(own) for name, own in attempts.items()}

@@ -81,7 +81,8 @@ class Comparison:
         ``neighbours_kept``     without labels: the share of 10 nearest neighbours unchanged
         ``language_mixing``     without labels: 0 if neighbours share a language, 1 as by chance
         ``isotropy``            the IsoScore of the scored rows
-        ``width``, ``seconds``  the output's width; the time of one fit and transform
+        ``width``, ``seconds``  the output's width; the time of one fit and transform, in which
+                                only the first of the linear candidates pays for the moments
         ``note``                why it failed, when its other cells are missing, or a warning
         ======================= ===============================================================
         """

@@ -1,5 +1,6 @@
 """Measure the geometry of a set of vectors."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -7,19 +8,21 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from skiso._core.blocks import row_blocks
+from skiso._core.arrays import Matrix, is_dask, subset
+from skiso._core.blocks import on_rows
 from skiso._core.duplicates import row_hashes
 from skiso._core.labels import check_language, complete_language_codes
-from skiso._core.moments import Moments
+from skiso._core.moments import Moments, Spread, check_width, group_means
 from skiso._core.neighbours import cosine_neighbours
 from skiso._core.pairs import check_samples
 from skiso._core.spectrum import eigenvalues
 from skiso._core.tokens import Tokens
-from skiso._core.vectors import vectors_of
+from skiso._core.vectors import matrix_of
 from skiso.evaluation._diagnosis import Diagnosis
 from skiso.evaluation._findings import MIN_NEIGHBOUR_ROWS, N_NEIGHBOURS, findings
-from skiso.metrics import cosine_contributions, outlier_dimensions
+from skiso.metrics._cosine import contributions_of
 from skiso.metrics._isoscore import isoscore_of
+from skiso.metrics._outliers import Entries
 from skiso.metrics._partition import relative_partition
 
 NEIGHBOUR_ROWS = 5000
@@ -58,9 +61,11 @@ def diagnose(X: Any, language: Any = None, *, random_state: int | None = 0) -> D
     >>> diagnosis.findings[0]
     'The vectors lie in a narrow cone: two random rows have a cosine of 0.89 on average.'
     """
-    samples = check_samples(X)
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    samples = X if is_dask(X) or (len(shape) == 2 and shape[1] > 1) else check_samples(X)
+    vectors = matrix_of(samples, min_rows=2)
+    check_width(vectors.shape[1])
     labels = check_language(language, len(samples))
-    vectors = vectors_of(samples, min_rows=2)
     rng = np.random.default_rng(random_state)
     measures, sample, neighbours = _measure(vectors, rng)
     if labels is None:
@@ -70,7 +75,8 @@ def diagnose(X: Any, language: Any = None, *, random_state: int | None = 0) -> D
     if isinstance(samples, Tokens):
         codes = np.repeat(codes, samples.lengths)
     by_language = {
-        name: _measure(vectors[codes == code], rng)[0] for code, name in enumerate(languages)
+        name: _measure(subset(vectors, codes == code), rng)[0]
+        for code, name in enumerate(languages)
     }
     if len(languages) > 1:
         measures["language_variance"] = variance_between(vectors, codes)
@@ -79,17 +85,11 @@ def diagnose(X: Any, language: Any = None, *, random_state: int | None = 0) -> D
     return Diagnosis(measures, by_language, findings(measures, by_language))
 
 
-def variance_between(X: NDArray[Any], codes: NDArray[np.intp]) -> float | None:
+def variance_between(X: Matrix, codes: NDArray[np.intp]) -> float | None:
     """The share of the total variance that lies between the groups' means."""
-    mean = X.mean(axis=0, dtype=np.float64)
-    sizes = np.bincount(codes)
-    sums, total = np.zeros((len(sizes), X.shape[1])), 0.0
-    for rows in row_blocks(*X.shape):
-        centred = X[rows] - mean
-        total += np.vdot(centred, centred)
-        sums += np.equal.outer(np.arange(len(sizes)), codes[rows]) @ centred
-    between = ((sums**2).sum(axis=1) / np.maximum(sizes, 1)).sum()
-    return float(between / total) if total > 0 else None
+    sizes, total = np.bincount(codes), Spread.of(X)
+    between = sizes @ ((group_means(X, codes, len(sizes)) - total.mean) ** 2).sum(axis=1)
+    return float(between / total.trace) if total.trace > 0 else None
 
 
 def same_label_share(
@@ -104,7 +104,7 @@ def same_label_share(
 
 
 def _measure(
-    X: NDArray[Any], rng: np.random.Generator
+    X: Matrix, rng: np.random.Generator
 ) -> tuple[dict[str, Any], NDArray[np.intp], NDArray[np.intp] | None]:
     """The measures, with the rows that were searched for neighbours and what was found."""
     hashes = row_hashes(X)
@@ -114,13 +114,13 @@ def _measure(
         sample = np.sort(rng.choice(sample, NEIGHBOUR_ROWS, replace=False))
     neighbours = None
     if len(sample) >= MIN_NEIGHBOUR_ROWS:
-        neighbours = cosine_neighbours(X[sample], N_NEIGHBOURS)
+        neighbours = on_rows(functools.partial(cosine_neighbours, k=N_NEIGHBOURS), X, sample)
     measures = {
         "rows": len(X),
         "width": X.shape[1],
         **_cone(X),
         **_spread(X),
-        "outlier_dimensions": outlier_dimensions(X).tolist() if len(X) > 1 else None,
+        "outlier_dimensions": Entries.of(X).outliers().tolist() if len(X) > 1 else None,
         "hubness": None if neighbours is None else _hubness(neighbours),
         "duplicate_rows": int(np.count_nonzero(~distinct)),
         "zero_rows": int(np.count_nonzero(hashes == 0)),
@@ -128,10 +128,10 @@ def _measure(
     return measures, sample, neighbours
 
 
-def _cone(X: NDArray[Any]) -> dict[str, Any]:
+def _cone(X: Matrix) -> dict[str, Any]:
     if len(X) < 2:
         return dict.fromkeys(["mean_cosine", "rogue_dimensions", "rogue_share"])
-    contributions = cosine_contributions(X)
+    contributions = contributions_of(X)
     total = contributions.sum()
     # A tenth of the mean cosine, five times an even share, and enough to matter to a cosine.
     cutoff = max(max(0.1, 5 / X.shape[1]) * total, 0.02)
@@ -144,7 +144,7 @@ def _cone(X: NDArray[Any]) -> dict[str, Any]:
     }
 
 
-def _spread(X: NDArray[Any]) -> dict[str, Any]:
+def _spread(X: Matrix) -> dict[str, Any]:
     names = ["isoscore", "partition_isotropy", "partition_uniformity"]
     result: dict[str, Any] = dict.fromkeys([*names, "effective_rank", "top_component_share"])
     moments = Moments.of(X)

@@ -1,13 +1,15 @@
 """The mean cosine between vectors, and each dimension's part in it."""
 
+import operator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skiso._core.blocks import row_blocks
+from skiso._core.arrays import Block, Matrix, as_float64, beside, namespace, to_numpy
+from skiso._core.blocks import IN_CACHE, reduce_blocks
 from skiso._core.params import check_flag
-from skiso._core.vectors import unit_rows, vectors_of
+from skiso._core.vectors import matrix_of
 
 
 def mean_cosine(X: Any) -> float:
@@ -28,10 +30,10 @@ def mean_cosine(X: Any) -> float:
     >>> round(mean_cosine([[1, 0], [2, 0], [0, 3]]), 3)
     0.333
     """
-    return float(np.clip(cosine_contributions(X).sum(), -1, 1))
+    return float(np.clip(contributions_of(matrix_of(X, min_rows=2)).sum(), -1, 1))
 
 
-def cosine_contributions(X: Any, *, share: bool = False) -> NDArray[np.float64]:
+def cosine_contributions(X: Any, *, share: bool = False) -> Any:
     """Each dimension's part in the mean cosine (Timkey and van Schijndel 2021).
 
     A dimension contributes ``x_i y_i / (|x| |y|)`` to a cosine, here averaged exactly over
@@ -47,6 +49,7 @@ def cosine_contributions(X: Any, *, share: bool = False) -> NDArray[np.float64]:
     Returns
     -------
     ndarray of shape (n_features,)
+        For a tensor, a tensor on its device.
 
     Examples
     --------
@@ -55,15 +58,23 @@ def cosine_contributions(X: Any, *, share: bool = False) -> NDArray[np.float64]:
     array([0.64, 0.  , 0.  ])
     """
     check_flag("share", share)
-    X = vectors_of(X, min_rows=2)
-    sums, squares = np.zeros((2, X.shape[1]))
-    for rows in row_blocks(*X.shape):
-        units = unit_rows(X[rows], np.float64)
-        sums += units.sum(axis=0)
-        squares += np.einsum("ij,ij->j", units, units)
-    contributions = (sums**2 - squares) / (len(X) * (len(X) - 1))
-    if not share:
-        return contributions
-    if abs(contributions.sum()) < 1e-12:
-        raise ValueError("The mean cosine is 0, so shares of it are undefined. Use share=False.")
-    return contributions / contributions.sum()
+    contributions = contributions_of(matrix_of(X, min_rows=2))
+    if share:
+        if abs(contributions.sum()) < 1e-12:
+            raise ValueError("The mean cosine is 0, so its shares are undefined. Use share=False.")
+        contributions /= contributions.sum()
+    return beside(contributions, X)
+
+
+def contributions_of(X: Matrix) -> NDArray[np.float64]:
+    sums, squares = reduce_blocks(_unit_sums, operator.add, X, scale=2 * IN_CACHE)
+    return (sums**2 - squares) / (len(X) * (len(X) - 1.0))
+
+
+def _unit_sums(block: Block) -> NDArray[np.float64]:
+    """The column sums of the unit rows, and of their squares."""
+    xp, block = namespace(block), as_float64(block)
+    squares = block * block
+    norms = xp.sum(squares, axis=1)
+    inverse = 1 / xp.where(norms > 0, norms, xp.ones_like(norms))
+    return to_numpy(xp.stack([xp.sqrt(inverse) @ block, inverse @ squares]))

@@ -1,5 +1,6 @@
 """How much vectors reveal about their words' frequencies."""
 
+import functools
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -7,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.linear_model import Ridge
-from sklearn.metrics import r2_score
-from sklearn.model_selection import GroupKFold, cross_val_predict
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from scipy import linalg
+from sklearn.model_selection import GroupKFold
 
+from skiso._core.arrays import Block, as_float64, like, namespace
+from skiso._core.blocks import reduce_blocks
 from skiso._core.extras import require
+from skiso._core.moments import Moments, block_scale, merge_each, moments_by_label
 from skiso._core.params import check_integer
 from skiso._core.texts import check_words
 from skiso._core.tokens import Tokens
-from skiso._core.vectors import vectors_of
+from skiso._core.vectors import matrix_of
 
 _RAREST = 1e-8  # Where wordfreq's largest lists end.
 _SUB_WORD = re.compile(r"##\w|▁|Ġ")
@@ -56,7 +57,7 @@ def frequency_bias(
     1.0
     """
     check_integer("cv", cv, minimum=2)
-    vectors = vectors_of(X)
+    vectors = matrix_of(X)
     words = words_of(X, words, len(vectors))
     rows, target = log_frequencies(frequencies, words, len(vectors))
     keys = target if words is None else np.array([words[row].casefold() for row in rows], object)
@@ -67,13 +68,38 @@ def frequency_bias(
         raise ValueError("frequency_bias is undefined: all words have the same frequency.")
     # The penalty of a prior that expects as much signal as noise, counting each word once.
     alpha = vectors.shape[1] * len(rows) / len(distinct)
-    predicted = cross_val_predict(
-        make_pipeline(StandardScaler(), Ridge(alpha=alpha)),
-        vectors[rows].astype(np.float64),
-        target,
-        cv=GroupKFold(cv, shuffle=True, random_state=random_state).split(rows, groups=groups),
+    folds, targets = np.full(len(vectors), -1), np.zeros(len(vectors))
+    targets[rows] = target
+    splits = GroupKFold(cv, shuffle=True, random_state=random_state).split(rows, groups=groups)
+    for fold, (_, test) in enumerate(splits):
+        folds[rows[test]] = fold
+    summarise, scale = functools.partial(_joint_moments, cv), block_scale(vectors.shape[1])
+    moments = reduce_blocks(summarise, merge_each, vectors, folds, targets, scale=scale)
+    error = sum(
+        _squared_error(functools.reduce(Moments.merge, moments[:i] + moments[i + 1 :]), test, alpha)
+        for i, test in enumerate(moments)
     )
-    return float(r2_score(target, predicted))
+    return float(1 - error / (len(target) * target.var()))
+
+
+def _joint_moments(
+    n_folds: int, block: Block, folds: NDArray[np.intp], targets: NDArray[np.float64]
+) -> list[Moments]:
+    """Each fold's moments of the vectors, with the target as a last column."""
+    block = as_float64(block)
+    joint = namespace(block).concat([block, like(targets[:, np.newaxis], block)], axis=1)
+    return moments_by_label(joint, folds, n_folds)
+
+
+def _squared_error(train: Moments, test: Moments, alpha: float) -> float:
+    """The error on ``test`` of a ridge regression fitted on the standardized ``train``."""
+    spread = np.sqrt(train.covariance().diagonal()[:-1])
+    spread[spread == 0] = 1
+    gram = train.scatter[:-1, :-1] / np.outer(spread, spread) + alpha * np.eye(len(spread))
+    slopes = linalg.solve(gram, train.scatter[:-1, -1] / spread, assume_a="pos") / spread
+    residual = np.append(slopes, -1)
+    bias = residual @ (test.mean - train.mean)
+    return residual @ test.scatter @ residual + test.weight * bias**2
 
 
 def words_of(X: Any, words: Any, n_rows: int) -> list[str] | None:

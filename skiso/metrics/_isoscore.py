@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skiso._core.moments import Moments
-from skiso._core.vectors import vectors_of
+from skiso._core.arrays import Matrix
+from skiso._core.moments import Moments, can_be_quick
+from skiso._core.vectors import matrix_of
 
 
 def isoscore(X: Any) -> float:
@@ -28,10 +29,19 @@ def isoscore(X: Any) -> float:
     >>> isoscore([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
     0.5
     """
-    X = vectors_of(X, min_rows=2)
+    X = matrix_of(X, min_rows=2)
+    return _isoscore(X, quick=can_be_quick(X))
+
+
+def rough_isoscore(X: Any) -> float:
+    """The same to about six digits, with float32 products however few the rows."""
+    return _isoscore(matrix_of(X, min_rows=2), quick=True)
+
+
+def _isoscore(X: Matrix, *, quick: bool) -> float:
     if X.shape[1] < 2:
         raise ValueError("isoscore needs vectors of width 2 or more, got width 1.")
-    scatter = Moments.of(X).scatter
+    scatter = Moments.of(X, quick=quick).scatter
     if not scatter.any():
         raise ValueError(f"isoscore is undefined: all {len(X)} rows are identical.")
     return isoscore_of(scatter)

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skiso._core.blocks import row_blocks
+from skiso._core.arrays import Matrix, beside
+from skiso._core.moments import Spread, Weights
 from skiso._core.params import check_real
-from skiso._core.vectors import vectors_of
+from skiso._core.vectors import matrix_of
 
 
-def outlier_dimensions(X: Any, *, threshold: float = 3.0) -> NDArray[np.intp]:
+def outlier_dimensions(X: Any, *, threshold: float = 3.0) -> Any:
     """The dimensions whose mean lies far from the mean of all entries of ``X``.
 
     Parameters
@@ -23,7 +24,7 @@ def outlier_dimensions(X: Any, *, threshold: float = 3.0) -> NDArray[np.intp]:
     Returns
     -------
     ndarray of int
-        The indices, in increasing order.
+        The indices, in increasing order. For a tensor, a tensor on its device.
 
     Examples
     --------
@@ -34,7 +35,8 @@ def outlier_dimensions(X: Any, *, threshold: float = 3.0) -> NDArray[np.intp]:
     >>> outlier_dimensions(X).tolist()
     [7]
     """
-    return Entries.of(vectors_of(X)).outliers(threshold)
+    check_real("threshold", threshold, minimum=0, strict=True)
+    return beside(Entries.of(matrix_of(X)).outliers(threshold), X)
 
 
 class Entries(NamedTuple):
@@ -44,15 +46,9 @@ class Entries(NamedTuple):
     deviation: float
 
     @classmethod
-    def of(cls, X: NDArray[Any], weights: NDArray[np.float64] | None = None) -> "Entries":
-        shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
-        means, variance = np.zeros(X.shape[1]), 0.0
-        for rows in row_blocks(*X.shape):
-            means += shares[rows] @ X[rows]
-        for rows in row_blocks(*X.shape):
-            centred = X[rows] - means.mean()
-            variance += shares[rows] @ np.einsum("ij,ij->i", centred, centred) / X.shape[1]
-        return cls(means, float(np.sqrt(variance)))
+    def of(cls, X: Matrix, weights: Weights = None) -> "Entries":
+        weight, means, trace = Spread.of(X, weights)
+        return cls(means, float(np.sqrt(trace / (weight * len(means)) + means.var())))
 
     def outliers(self, threshold: float = 3.0) -> NDArray[np.intp]:
         check_real("threshold", threshold, minimum=0, strict=True)

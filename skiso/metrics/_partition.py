@@ -1,15 +1,17 @@
 """Isotropy as the evenness of the partition function over directions."""
 
+import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skiso._core.blocks import row_blocks
+from skiso._core.arrays import Block, Matrix, as_float64, like, namespace, to_numpy
+from skiso._core.blocks import reduce_blocks
 from skiso._core.moments import Moments
 from skiso._core.params import check_flag
 from skiso._core.spectrum import spectrum
-from skiso._core.vectors import vectors_of
+from skiso._core.vectors import matrix_of
 
 
 def partition_isotropy(X: Any, *, both_signs: bool = True) -> float:
@@ -60,22 +62,26 @@ def partition_uniformity(X: Any, *, both_signs: bool = True) -> float:
 
 def _checked_partition(X: Any, both_signs: bool) -> NDArray[np.float64]:
     check_flag("both_signs", both_signs)
-    X = vectors_of(X, min_rows=2)
+    X = matrix_of(X, min_rows=2)
     return relative_partition(X, Moments.of(X), both_signs=both_signs)
 
 
 def relative_partition(
-    X: NDArray[Any], moments: Moments, *, both_signs: bool = True
+    X: Matrix, moments: Moments, *, both_signs: bool = True
 ) -> NDArray[np.float64]:
     """``F(u) / max F(u)`` for each direction, by way of logs: real vectors overflow ``exp``."""
     axes = spectrum(moments.second_moment()).axes
-    signs = [1, -1] if both_signs else [1]
-    logs = np.full((len(signs), len(axes)), -np.inf)
-    for rows in row_blocks(*X.shape):
-        projections = X[rows] @ axes.T
-        for total, sign in zip(logs, signs, strict=True):
-            exponents = sign * projections
-            peak = exponents.max(axis=0)
-            exponents -= peak
-            np.logaddexp(total, peak + np.log(np.exp(exponents).sum(axis=0)), out=total)
-    return np.exp(logs.ravel() - logs.max())
+    summarise = functools.partial(_log_partition, axes, [1, -1] if both_signs else [1])
+    add_logs: Any = np.logaddexp
+    logs = reduce_blocks(summarise, add_logs, X, scale=0.25)
+    return np.exp(logs - logs.max())
+
+
+def _log_partition(axes: NDArray[np.float64], signs: list[int], block: Block) -> NDArray[Any]:
+    xp, block = namespace(block), as_float64(block)
+    projections, logs = block @ like(axes, block).T, []
+    for sign in signs:
+        exponents = sign * projections
+        peak = xp.max(exponents, axis=0)
+        logs.append(peak + xp.log(xp.sum(xp.exp(exponents - peak), axis=0)))
+    return to_numpy(xp.concat(logs))

@@ -1,17 +1,16 @@
 """All-but-the-top (Mu and Viswanath 2018)."""
 
+import functools
 import warnings
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin
 
-from skiso._core.blocks import map_blocks
-from skiso._core.moments import Moments
+from skiso._core.blocks import IN_CACHE, map_blocks
 from skiso._core.params import check_integer
-from skiso._core.spectrum import project_out, spectrum
-from skiso.transforms._from_moments import MomentsTransformer
+from skiso._core.spectrum import project_out
+from skiso.transforms._from_moments import MomentsTransformer, Summary
 
 
 class AllButTheTop(OneToOneFeatureMixin, MomentsTransformer):
@@ -55,12 +54,11 @@ class AllButTheTop(OneToOneFeatureMixin, MomentsTransformer):
     def __init__(self, n_components: int | None = None) -> None:
         self.n_components = n_components
 
-    def transform(self, X: Any) -> NDArray[Any]:
+    def transform(self, X: Any) -> Any:
         """Correct vectors of shape (n_samples, n_features)."""
         X = self._check_transform_input(X)
-        return map_blocks(
-            lambda block: project_out(block, self.mean_, self.components_), X, X.shape[1]
-        )
+        kernel = functools.partial(project_out, self.mean_, self.components_)
+        return map_blocks(kernel, X, X.shape[1], scale=IN_CACHE)
 
     def _n_removed(self, width: int) -> int:
         return max(round(width / 100), 1) if self.n_components is None else int(self.n_components)
@@ -73,18 +71,19 @@ class AllButTheTop(OneToOneFeatureMixin, MomentsTransformer):
                 f"vectors with n_features={width}; it must be less than the width."
             )
 
-    def _solve(self, moments: Moments, dtype: np.dtype[Any]) -> None:
-        width = len(moments.mean)
-        self.n_components_ = self._n_removed(width)
-        self.components_ = np.zeros((self.n_components_, width), dtype=dtype)
+    def _solve(self, summary: Summary) -> bool:
+        self.mean_ = summary.moments.mean.astype(summary.dtype)
+        self.n_components_ = self._n_removed(len(self.mean_))
+        self.components_ = np.zeros((self.n_components_, len(self.mean_)), dtype=summary.dtype)
         self._removes_all = False
-        if self.n_components_:
-            # One direction more shows whether anything is left.
-            principal = spectrum(moments.covariance(), top=self.n_components_ + 1)
-            n_real = min(principal.rank(), self.n_components_)
-            self.components_[:n_real] = principal.axes[:n_real]
-            self._removes_all = principal.rank() <= self.n_components_
-        self.mean_ = moments.mean.astype(dtype)
+        if self.n_components_ == 0:
+            return False
+        # One direction more shows whether anything is left.
+        principal = summary.top(self.n_components_ + 1)
+        n_real = min(principal.rank(), self.n_components_)
+        self.components_[:n_real] = principal.axes[:n_real]
+        self._removes_all = principal.rank() <= self.n_components_
+        return principal.needs_float64()
 
     def _review_fit(self) -> None:
         if self._removes_all:
@@ -92,5 +91,5 @@ class AllButTheTop(OneToOneFeatureMixin, MomentsTransformer):
                 f"The {self.n_samples_seen_} fitted rows span no more than the "
                 f"{self.n_components_} direction(s) removed, so they all come out as zero. "
                 "Fit on more distinct rows, or lower n_components.",
-                stacklevel=3,
+                stacklevel=4,
             )

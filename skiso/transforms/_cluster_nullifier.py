@@ -1,5 +1,6 @@
 """Cluster-based isotropy enhancement (Rajaee and Pilehvar 2021, 2022)."""
 
+import functools
 import warnings
 from typing import Any, Self
 
@@ -9,17 +10,18 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
+from sklearn.utils.random import sample_without_replacement
 
+from skiso._core.arrays import Block, Matrix, namespace, working_dtype
 from skiso._core.base import VectorTransformer
-from skiso._core.blocks import map_blocks
-from skiso._core.dtypes import working_dtype
-from skiso._core.moments import Moments, group_moments
-from skiso._core.neighbours import nearest_centre
+from skiso._core.blocks import cached_blocks, map_blocks, on_rows
+from skiso._core.moments import Moments, Weights, can_be_quick, check_width, cluster_moments
+from skiso._core.neighbours import Centres
 from skiso._core.params import check_integer
-from skiso._core.spectrum import project_out, spectrum
+from skiso._core.spectrum import Spectrum, project_out, spectrum
 from skiso._core.vectors import check_input, check_weights, require_some_weight
 
-_KMEANS_ROWS = 30_000
+_KMEANS_ROWS = 10_000
 
 
 class ClusterNullifier(OneToOneFeatureMixin, VectorTransformer):
@@ -56,7 +58,7 @@ class ClusterNullifier(OneToOneFeatureMixin, VectorTransformer):
     whose rows are all equal merges into its neighbours. One that spans no more than
     ``n_components`` directions loses half of those it spans.
 
-    k-means sees at most 30,000 rows, drawn at random; means and components use every row.
+    k-means sees at most 10,000 rows, drawn at random; means and components use every row.
 
     See Also
     --------
@@ -102,8 +104,15 @@ class ClusterNullifier(OneToOneFeatureMixin, VectorTransformer):
         X = check_input(self, X, reset=True)
         weights = check_weights(sample_weight, len(X))
         require_some_weight(weights)
+        check_width(X.shape[1])
 
-        clusters = _measure_clusters(X, weights, self._kmeans_centres(X, weights))
+        centres = self._kmeans_centres(X, weights)
+        for quick in can_be_quick(X), False:
+            clusters = _measure_clusters(X, weights, centres, quick)
+            # One direction more shows whether anything would be left.
+            spectra = [spectrum(own.covariance(), top=self.n_components + 1) for own in clusters]
+            if not (quick and any(principal.needs_float64() for principal in spectra)):
+                break
         if len(clusters) < self.n_clusters:
             warnings.warn(
                 f"{self.n_clusters - len(clusters)} of {self.n_clusters} clusters had fewer "
@@ -113,52 +122,58 @@ class ClusterNullifier(OneToOneFeatureMixin, VectorTransformer):
             )
         dtype = working_dtype(X.dtype)
         self.cluster_centers_ = np.array([cluster.mean for cluster in clusters], dtype=dtype)
-        self.components_ = _dominant_directions(clusters, self.n_components).astype(dtype)
+        self.components_ = _dominant_directions(clusters, spectra, self.n_components).astype(dtype)
         return self
 
-    def transform(self, X: Any) -> NDArray[Any]:
+    def transform(self, X: Any) -> Any:
         """Correct vectors of shape (n_samples, n_features), each by its nearest cluster."""
         X = self._check_transform_input(X)
-        return map_blocks(self._nullify, X, X.shape[1])
+        kernel = functools.partial(_nullify, self.cluster_centers_, self.components_)
+        return map_blocks(kernel, X, X.shape[1], scale=2)
 
-    def _nullify(self, block: NDArray[Any]) -> NDArray[Any]:
-        labels = nearest_centre(block, self.cluster_centers_)
-        result = np.empty_like(block)
-        for label in np.unique(labels):
-            members = labels == label
-            result[members] = project_out(
-                block[members], self.cluster_centers_[label], self.components_[label]
-            )
-        return result
-
-    def _kmeans_centres(self, X: NDArray[Any], weights: NDArray[np.float64] | None) -> NDArray[Any]:
-        rows = np.arange(len(X)) if weights is None else np.flatnonzero(weights)
-        if len(rows) < self.n_clusters:
+    def _kmeans_centres(self, X: Matrix, weights: Weights) -> NDArray[Any]:
+        n_rows = len(X) if weights is None else np.count_nonzero(weights)
+        if n_rows < self.n_clusters:
             raise ValueError(
-                f"n_clusters={self.n_clusters} needs at least as many rows, "
-                f"got n_samples={len(rows)}."
+                f"n_clusters={self.n_clusters} needs at least as many rows, got n_samples={n_rows}."
             )
         random_state = check_random_state(self.random_state)
         limit = max(_KMEANS_ROWS, 100 * self.n_clusters)
-        if len(rows) > limit:
-            rows = np.sort(random_state.choice(rows, limit, replace=False))
+        if n_rows > limit:
+            rows = np.sort(sample_without_replacement(n_rows, limit, random_state=random_state))
+        else:
+            rows = np.arange(n_rows)
+        if weights is not None:
+            rows = np.flatnonzero(weights)[rows]
+            weights = weights[rows] / weights.max()
         kmeans = KMeans(self.n_clusters, n_init=1, copy_x=False, random_state=random_state)
-        with warnings.catch_warnings():
-            # It warns of duplicate centres, which are merged and reported by fit.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            kmeans.fit(
-                X[rows].astype(working_dtype(X.dtype), copy=False),
-                sample_weight=None if weights is None else weights[rows] / weights.max(),
-            )
-        return kmeans.cluster_centers_
+        return on_rows(functools.partial(_run_kmeans, kmeans, weights), X, rows)
+
+
+def _nullify(means: NDArray[Any], axes: NDArray[Any], block: Block, out: Block = None) -> Block:
+    labels = Centres.of(means).nearest(block)
+    out = namespace(block).empty_like(block) if out is None else out
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
+        for part in cached_blocks(block, len(members)):
+            out[members[part]] = project_out(means[label], axes[label], block[members[part]])
+    return out
+
+
+def _run_kmeans(kmeans: KMeans, weights: Weights, sample: NDArray[Any]) -> NDArray[Any]:
+    with warnings.catch_warnings():
+        # It warns of duplicate centres, which are merged and reported by fit.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return kmeans.fit(sample, sample_weight=weights).cluster_centers_
 
 
 def _measure_clusters(
-    X: NDArray[Any], weights: NDArray[np.float64] | None, centres: NDArray[Any]
+    X: Matrix, weights: Weights, centres: NDArray[Any], quick: bool
 ) -> list[Moments]:
     """The clusters' moments, after dissolving those that have no spread, smallest first."""
     while True:
-        clusters = group_moments(X, nearest_centre(X, centres), len(centres), weights)
+        assign = Centres.of(centres).nearest
+        clusters = cluster_moments(X, assign, len(centres), weights, quick=quick)
         flat = [label for label, cluster in enumerate(clusters) if not cluster.scatter.any()]
         if not flat:
             return clusters
@@ -170,13 +185,13 @@ def _measure_clusters(
         centres = np.delete(centres, min(flat, key=lambda label: clusters[label].weight), axis=0)
 
 
-def _dominant_directions(clusters: list[Moments], n_components: int) -> NDArray[np.float64]:
+def _dominant_directions(
+    clusters: list[Moments], spectra: list[Spectrum], n_components: int
+) -> NDArray[np.float64]:
     width = len(clusters[0].mean)
     components = np.zeros((len(clusters), n_components, width))
     spared = []
-    for directions, cluster in zip(components, clusters, strict=True):
-        # One direction more shows whether anything would be left.
-        principal = spectrum(cluster.covariance(), top=n_components + 1)
+    for directions, cluster, principal in zip(components, clusters, spectra, strict=True):
         n_removed = n_components
         if principal.rank() <= n_components:
             n_removed = principal.rank() // 2

@@ -1,5 +1,6 @@
 """One low-rank map that removes language identity."""
 
+import functools
 import warnings
 from typing import Any, Self
 
@@ -7,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin
 
+from skiso._core.arrays import Block, Matrix, like, namespace, working_dtype
 from skiso._core.base import VectorTransformer
-from skiso._core.blocks import map_blocks
-from skiso._core.dtypes import working_dtype
+from skiso._core.blocks import IN_CACHE, map_blocks
 from skiso._core.labels import check_language, complete_language_codes
 from skiso._core.moments import Moments, group_means
 from skiso._core.params import check_choice, check_integer
@@ -105,17 +106,22 @@ class LanguageEraser(OneToOneFeatureMixin, VectorTransformer):
         self.components_ = axes.astype(dtype)
         return self
 
-    def transform(self, X: Any) -> NDArray[Any]:
+    def transform(self, X: Any) -> Any:
         """Erase language from vectors of shape (n_samples, n_features). No labels are needed."""
         X = self._check_transform_input(X)
-        return map_blocks(self._erase, X, X.shape[1])
-
-    def _erase(self, block: NDArray[Any]) -> NDArray[Any]:
-        centred = block - self.mean_
-        return centred - (centred @ self.readout_) @ self.components_
+        kernel = functools.partial(_erase, self.mean_, self.readout_, self.components_)
+        return map_blocks(kernel, X, X.shape[1], scale=IN_CACHE)
 
 
-def _least_squares_readout(X: NDArray[Any], axes: NDArray[np.float64]) -> NDArray[np.float64]:
+def _erase(
+    mean: NDArray[Any], readout: NDArray[Any], axes: NDArray[Any], block: Block, out: Block = None
+) -> Block:
+    centred = block - like(mean, block)
+    language = (centred @ like(readout, block)) @ like(axes, block)
+    return namespace(block).subtract(centred, language, out=out)
+
+
+def _least_squares_readout(X: Matrix, axes: NDArray[np.float64]) -> NDArray[np.float64]:
     if len(X) < 2 * X.shape[1]:
         warnings.warn(
             f"method='leace' inverts a covariance of width {X.shape[1]} from only {len(X)} "

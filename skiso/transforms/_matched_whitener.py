@@ -1,5 +1,6 @@
 """Whitening that also damps the directions in which matching rows differ."""
 
+import functools
 from typing import Any, Self
 
 import numpy as np
@@ -8,16 +9,16 @@ from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import check_random_state
 
+from skiso._core.arrays import working_dtype
 from skiso._core.base import VectorTransformer
 from skiso._core.blocks import map_blocks, row_blocks
-from skiso._core.dtypes import working_dtype
 from skiso._core.labels import check_language, language_codes, missing_language_error
-from skiso._core.moments import Moments, group_means
+from skiso._core.moments import Moments, can_be_quick, group_means
 from skiso._core.neighbours import mutual_neighbours
 from skiso._core.params import check_real
-from skiso._core.spectrum import NULL_TOLERANCE, spectrum
+from skiso._core.spectrum import NULL_TOLERANCE, centre_and_multiply, spectrum
 from skiso._core.texts import check_words
-from skiso._core.vectors import check_input
+from skiso._core.vectors import check_input, in_memory
 
 _MATCHED_ROWS = 5000
 
@@ -99,11 +100,11 @@ class MatchedWhitener(OneToOneFeatureMixin, VectorTransformer):
         """
         check_real("mismatch", self.mismatch, minimum=0, maximum=1)
         check_real("regularization", self.regularization, minimum=0, strict=True)
-        X = check_input(self, X, reset=True)
+        X = in_memory(check_input(self, X, reset=True))
         labels = check_language(language, len(X))
         if labels is None:
             raise missing_language_error("MatchedWhitener.fit")
-        moments = Moments.of(X)
+        moments = Moments.of(X, quick=can_be_quick(X))
         if not moments.scatter.any():
             raise ValueError(
                 f"There is no variance to whiten: all {len(X)} sample(s) are identical."
@@ -125,10 +126,11 @@ class MatchedWhitener(OneToOneFeatureMixin, VectorTransformer):
         self.whitening_ = whitening.astype(self.mean_.dtype)
         return self
 
-    def transform(self, X: Any) -> NDArray[Any]:
+    def transform(self, X: Any) -> Any:
         """Whiten vectors of shape (n_samples, n_features). No labels are needed."""
         X = self._check_transform_input(X)
-        return map_blocks(lambda block: (block - self.mean_) @ self.whitening_, X, X.shape[1])
+        kernel = functools.partial(centre_and_multiply, self.mean_, self.whitening_)
+        return map_blocks(kernel, X, X.shape[1])
 
     def _inverse_root(self, covariance: NDArray[np.float64]) -> NDArray[np.float64]:
         variances, axes = spectrum(covariance)

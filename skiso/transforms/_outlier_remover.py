@@ -1,12 +1,15 @@
 """Zero the outlier dimensions."""
 
+import functools
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OneToOneFeatureMixin
 
+from skiso._core.arrays import Block, like, namespace
 from skiso._core.base import VectorTransformer
-from skiso._core.dtypes import working_dtype
+from skiso._core.blocks import IN_CACHE, map_blocks
 from skiso._core.vectors import check_input, check_weights, require_some_weight
 from skiso.metrics._outliers import Entries
 
@@ -53,9 +56,12 @@ class OutlierDimensionRemover(OneToOneFeatureMixin, VectorTransformer):
         self.dimensions_ = Entries.of(X, weights).outliers(self.threshold)
         return self
 
-    def transform(self, X: Any) -> NDArray[Any]:
+    def transform(self, X: Any) -> Any:
         """Return a copy of ``X`` with those dimensions at zero."""
         X = self._check_transform_input(X)
-        result = X.astype(working_dtype(X.dtype))
-        result[:, self.dimensions_] = 0
-        return result
+        kept = np.isin(np.arange(X.shape[1]), self.dimensions_, invert=True)
+        return map_blocks(functools.partial(_mask, kept), X, X.shape[1], scale=IN_CACHE)
+
+
+def _mask(kept: NDArray[np.bool_], block: Block, out: Block = None) -> Block:
+    return namespace(block).multiply(block, like(kept, block), out=out)

@@ -8,15 +8,16 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OneToOneFeatureMixin
 
+from skiso._core.arrays import Matrix, subset, working_dtype
 from skiso._core.base import VectorTransformer
+from skiso._core.blocks import row_blocks
 from skiso._core.delegate import apply, fit_copy
-from skiso._core.dtypes import working_dtype
 from skiso._core.duplicates import row_hashes
 from skiso._core.labels import check_language, language_codes, missing_language_error
 from skiso._core.moments import group_means
-from skiso._core.neighbours import nearest_centre
+from skiso._core.neighbours import Centres
 from skiso._core.params import check_choice, check_integer
-from skiso._core.vectors import check_input
+from skiso._core.vectors import check_input, in_memory
 from skiso.transforms._all_but_the_top import AllButTheTop
 
 _OPT_IN = " To give such rows the nearest fitted language, set on_missing='nearest'."
@@ -96,7 +97,7 @@ class PerLanguage(OneToOneFeatureMixin, VectorTransformer):
         """
         check_choice("on_missing", self.on_missing, ["raise", "nearest"])
         check_integer("min_rows", self.min_rows, minimum=1)
-        X = check_input(self, X, reset=True)
+        X = in_memory(check_input(self, X, reset=True))
         labels, texts = check_language(language, len(X)), _text_codes(text_ids, len(X))
         if labels is None or not (languages := language_codes(labels)[1]):
             raise missing_language_error("PerLanguage.fit")
@@ -111,7 +112,7 @@ class PerLanguage(OneToOneFeatureMixin, VectorTransformer):
         small = {name: size for name, size in sizes.items() if size < self.min_rows}
         shared = self._fit_one(X, "all languages") if small else None
         self.transformers_ = {
-            name: shared if name in small else self._fit_one(X[codes == code], repr(name))
+            name: shared if name in small else self._fit_one(subset(X, codes == code), repr(name))
             for code, name in enumerate(languages)
         }
         if small:
@@ -126,12 +127,14 @@ class PerLanguage(OneToOneFeatureMixin, VectorTransformer):
         self, X: Any, language: Any = None, text_ids: ArrayLike | None = None
     ) -> NDArray[Any]:
         """Correct each row with its language's copy. The arguments are those of ``fit``."""
-        X = self._check_transform_input(X)
+        X = in_memory(self._check_transform_input(X))
         codes = self._codes(X, check_language(language, len(X)), _text_codes(text_ids, len(X)))
         result = np.empty(X.shape, dtype=working_dtype(X.dtype))
         for code in np.unique(codes):
-            rows = codes == code
-            result[rows] = apply(self.transformers_[self.languages_[code]], X[rows])
+            members = np.flatnonzero(codes == code)
+            for block in row_blocks(len(members), X.shape[1], scale=8):
+                rows = members[block]
+                result[rows] = apply(self.transformers_[self.languages_[code]], X[rows])
         return result
 
     def fit_transform(
@@ -140,10 +143,11 @@ class PerLanguage(OneToOneFeatureMixin, VectorTransformer):
         """``fit``, then ``transform``, both with ``language``."""
         return self.fit(X, y, language, text_ids).transform(X, language, text_ids)
 
-    def _fit_one(self, X: NDArray[Any], name: str) -> Any:
+    def _fit_one(self, X: Matrix, name: str) -> Any:
         template = AllButTheTop(0) if self.transformer is None else self.transformer
         try:
-            fitted = fit_copy(template, X)
+            # Only skiso's estimators can read a language's rows without a copy of them.
+            fitted = fit_copy(template, X if isinstance(template, VectorTransformer) else X[:])
         except ValueError as error:
             raise ValueError(f"PerLanguage could not fit {name}: {error}") from error
         if fitted is not None and not _keeps_basis(fitted, X.shape[1]):
@@ -173,8 +177,8 @@ class PerLanguage(OneToOneFeatureMixin, VectorTransformer):
             problem = "missing" if label is None else f"{label!r}, not one of {self.languages_}"
             raise ValueError(f"The language of row {row} is {problem}.{_OPT_IN}")
         text_of_row, distinct = pd.factorize(texts[unknown])
-        text_means = group_means(X[unknown], text_of_row, len(distinct))
-        codes[unknown] = nearest_centre(text_means, self.means_)[text_of_row]
+        text_means = group_means(subset(X, codes < 0), text_of_row, len(distinct))
+        codes[unknown] = Centres.of(self.means_).nearest(text_means)[text_of_row]
         return codes
 
 

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from skiso._core.arrays import working_dtype
 from skiso._core.base import VectorTransformer
-from skiso._core.dtypes import working_dtype
 from skiso._core.extras import require
 from skiso._core.names import input_names, numbered_names
 from skiso._core.params import check_integer, check_real
-from skiso._core.vectors import check_input
+from skiso._core.vectors import check_input, in_memory
 
 
 class UMAPReducer(VectorTransformer):
@@ -84,7 +84,7 @@ class UMAPReducer(VectorTransformer):
         check_integer("n_components", self.n_components, minimum=1)
         check_integer("n_neighbors", self.n_neighbors, minimum=2)
         check_real("min_dist", self.min_dist, minimum=0, maximum=1)
-        X = check_input(self, X, reset=True)
+        X = in_memory(check_input(self, X, reset=True))
         # The spectral start takes n_components + 1 eigenvectors, which must be fewer than all.
         minimum = max(self.n_neighbors + 1, self.n_components + 2)
         if len(X) < minimum:
@@ -110,7 +110,7 @@ class UMAPReducer(VectorTransformer):
 
     def transform(self, X: Any) -> NDArray[Any]:
         """Place vectors among the fitted ones. The result depends on the batch; see Notes."""
-        X = self._check_transform_input(X)
+        X = in_memory(self._check_transform_input(X))
         return _placed(self.umap_.transform(_as_float32(X)), X)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:

@@ -1,5 +1,6 @@
 """PCA and ZCA whitening."""
 
+import functools
 import warnings
 from typing import Any
 
@@ -7,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from skiso._core.arrays import Block, like, namespace
 from skiso._core.blocks import map_blocks
-from skiso._core.moments import Moments
 from skiso._core.names import input_names, numbered_names
 from skiso._core.params import check_choice, check_flag, check_integer, check_real
-from skiso._core.spectrum import NULL_TOLERANCE, spectrum
-from skiso._core.vectors import check_vectors
-from skiso.transforms._from_moments import MomentsTransformer
+from skiso._core.spectrum import NULL_TOLERANCE, QUICK_FLOOR, centre_and_multiply, spectrum
+from skiso._core.vectors import check_matrix
+from skiso.transforms._from_moments import MomentsTransformer, Summary
 
 
 class Whitener(MomentsTransformer):
@@ -89,33 +90,30 @@ class Whitener(MomentsTransformer):
         self.regularization = regularization
         self.tol = tol
 
-    def transform(self, X: Any) -> NDArray[Any]:
+    def transform(self, X: Any) -> Any:
         """Whiten vectors of shape (n_samples, n_features)."""
         X = self._check_transform_input(X)
-        return map_blocks(self._whiten, X, self.whitening_.shape[1])
+        kernel = functools.partial(centre_and_multiply, self.mean_, self.whitening_)
+        return map_blocks(kernel, X, self.whitening_.shape[1])
 
-    def inverse_transform(self, X: Any) -> NDArray[Any]:
+    def inverse_transform(self, X: Any) -> Any:
         """Map whitened vectors back. Dropped and null directions come back at their mean."""
         check_is_fitted(self)
-        X = check_vectors(X)
+        X = check_matrix(X)
         width = self.whitening_.shape[1]
         if X.shape[1] != width:
             raise ValueError(f"X has width {X.shape[1]}, but this Whitener's output has {width}.")
         colouring = self._spread[:, np.newaxis] * self.components_
         if self.method == "zca":
             colouring = self.components_.T @ colouring
-        return map_blocks(lambda block: block @ colouring + self.mean_, X, self.n_features_in_)
+        kernel = functools.partial(_colour, colouring, self.mean_)
+        return map_blocks(kernel, X, self.n_features_in_)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The input's names for ZCA, which keeps the basis; else "whitener0" and so on."""
         check_is_fitted(self)
         names = input_names(self, input_features)
         return names if self.method == "zca" else numbered_names(self, self.whitening_.shape[1])
-
-    def _whiten(self, block: NDArray[Any]) -> NDArray[Any]:
-        # Folding the mean into a bias would subtract two large products and lose the digits.
-        centred = block - self.mean_.astype(block.dtype, copy=False)
-        return centred @ self.whitening_.astype(block.dtype, copy=False)
 
     def _check_params(self, width: int) -> None:
         check_integer("n_components", self.n_components, minimum=1, optional=True)
@@ -134,8 +132,9 @@ class Whitener(MomentsTransformer):
                 f"n_components={self.n_components}. Use method='pca' to reduce the width."
             )
 
-    def _solve(self, moments: Moments, dtype: np.dtype[Any]) -> None:
-        principal = spectrum(moments.covariance() if self.center else moments.second_moment())
+    def _solve(self, summary: Summary) -> bool:
+        moments, dtype = summary.moments, summary.dtype
+        principal = summary.whole if self.center else spectrum(moments.second_moment())
         self.rank_ = principal.rank(self.tol)
         spread = np.sqrt(principal.variances + self.regularization * principal.variances.mean())
         if self.regularization == 0:
@@ -151,6 +150,8 @@ class Whitener(MomentsTransformer):
         self.explained_variance_ = principal.variances[kept].astype(dtype)
         self._spread = spread.astype(dtype)
         self.mean_ = (moments.mean if self.center else np.zeros_like(moments.mean)).astype(dtype)
+        weakest = spread[spread > 0].min(initial=np.inf) ** 2
+        return bool(weakest < QUICK_FLOOR * principal.variances[0] or self.tol < NULL_TOLERANCE)
 
     def _review_fit(self) -> None:
         n_rows, width = self.n_samples_seen_, self.whitening_.shape[1]
@@ -163,5 +164,9 @@ class Whitener(MomentsTransformer):
                 f"Whitener estimated {width} directions from only {n_rows} rows, so it will "
                 f"amplify noise in new rows. Fit on at least {2 * width} rows, set "
                 "regularization, or lower n_components.",
-                stacklevel=3,
+                stacklevel=4,
             )
+
+
+def _colour(colouring: NDArray[Any], mean: NDArray[Any], block: Block, out: Block = None) -> Block:
+    return namespace(block).add(block @ like(colouring, block), like(mean, block), out=out)

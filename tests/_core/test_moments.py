@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from skiso._core.moments import MAX_WIDTH, Moments, group_moments
+from skiso._core.moments import MAX_WIDTH, Moments, moments_by_label
 from tests.helpers import cone
 
 
@@ -25,7 +25,7 @@ def test_equal_rows_have_exactly_no_scatter(small_blocks):
 
 def test_group_moments(small_blocks):
     X, groups = cone(400, 4), np.arange(400) % 3
-    *filled, empty = group_moments(X, groups, 4, None)
+    *filled, empty = moments_by_label(X, groups, 4)
     for group, moments in enumerate(filled):
         assert_allclose(moments.covariance(), np.cov(X[groups == group].T, ddof=0))
     assert empty.n_rows == 0

@@ -2,6 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from skiso import OutlierDimensionRemover, TextEncoder, Tokens
 from skiso.datasets import load_sample
@@ -79,3 +84,12 @@ def test_real_words_reveal_their_frequency():
 def test_bad_frequencies(frequencies, words, message):
     with pytest.raises(ValueError, match=message):
         frequency_bias(np.eye(6), frequencies, words=words)
+
+
+def test_frequency_bias_is_scikit_learn_s_ridge_regression(small_blocks):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 8)) * np.arange(8) + 5
+    target = X[:, 1] + rng.normal(size=300)
+    folds = GroupKFold(5, shuffle=True, random_state=0).split(X, groups=np.arange(300))
+    predicted = cross_val_predict(make_pipeline(StandardScaler(), Ridge(8)), X, target, cv=folds)
+    assert frequency_bias(X, 10**target) == pytest.approx(r2_score(target, predicted))

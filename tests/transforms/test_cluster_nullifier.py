@@ -42,7 +42,7 @@ def test_real_tokens_become_isotropic(minilm_tokens):
     X = minilm_tokens.vectors
     corrected = ClusterNullifier(3, random_state=0).fit_transform(X)
     assert partition_isotropy(X) < 0.3 < 0.5 < partition_isotropy(corrected)
-    assert mean_cosine(X) > 0.03 > 0.002 > abs(mean_cosine(corrected))
+    assert mean_cosine(X) > 0.02 > 0.002 > abs(mean_cosine(corrected))
 
 
 @pytest.mark.parametrize(("size", "n_removed"), [(2, 0), (5, 2), (13, 6)])

@@ -143,7 +143,7 @@ def spoiled(value):
         (spoiled(np.nan), "NaN in row 417, column 3"),
         (spoiled(-np.inf), "infinity in row 417"),
         (spoiled(1e30), "too large.*row 417"),
-        ([[1.0, 2.0], [None, 1.0]], "NaN in row 1"),
+        ([[1.0] * 20, [None] * 20, [2.0] * 20], "NaN in row 1"),
         ([[1.0, 2.0], [1.0]], "Row 1 of X has 1 values"),
         (sparse.eye_array(20, format="csr"), "sparse"),
         ([], "empty"),

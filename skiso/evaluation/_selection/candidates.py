@@ -21,6 +21,7 @@ from skiso.transforms import (
     UMAPReducer,
     Whitener,
 )
+from skiso.transforms._projection import Projection
 
 NO_CHANGE = "no change"
 
@@ -31,6 +32,11 @@ class Candidate(NamedTuple):
     name: str
     estimator: Any  # A transformer, a PairSimilarity that treats the sides apart, or None.
     view: str = "vectors"
+    stand_in: Any = None  # The same map, if there is a faster way to fit it for scoring.
+
+    @property
+    def scored_estimator(self) -> Any:
+        return self.estimator if self.stand_in is None else self.stand_in
 
     @property
     def by_side(self) -> bool:
@@ -122,7 +128,7 @@ def _reductions(case: Situation) -> Iterator[Candidate]:
         widths = sorted({max(widest // divisor, 1) for divisor in (1, 2, 4)})
     for width in widths:
         pca = PCA(width, random_state=case.seed)
-        yield Candidate(f"PCA {width}", pca)
+        yield Candidate(f"PCA {width}", pca, stand_in=Projection(width))
         yield Candidate(f"whiten {width}", Whitener(width))
         if width == widths[-1]:
             yield Candidate(f"whiten {width}, regularization 3", Whitener(width, regularization=3))

@@ -1,4 +1,4 @@
-"""Fit one candidate on every split and measure it."""
+"""Fit candidates on a split and measure them, and join a candidate's splits into a trial."""
 
 import contextlib
 import time
@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skiso._core.delegate import fit_copy
 from skiso._core.labels import take
 from skiso._core.neighbours import cosine_neighbours
 from skiso._core.pairs import Samples
@@ -20,10 +19,11 @@ from skiso.evaluation._diagnose import NEIGHBOUR_ROWS, same_label_share
 from skiso.evaluation._findings import N_NEIGHBOURS
 from skiso.evaluation._pair_similarity import check_same_width, embed
 from skiso.evaluation._selection.candidates import Candidate
+from skiso.evaluation._selection.fitting import Fitter
 from skiso.evaluation._selection.splits import Rows, Split
 from skiso.evaluation._selection.table import Table
 from skiso.evaluation._selection.tasks import Floats, Outcome, Setting, ami, score_part
-from skiso.metrics import isoscore
+from skiso.metrics._isoscore import rough_isoscore
 
 
 @dataclass
@@ -38,88 +38,91 @@ class Trial:
     seed_variance: float = 0.0
 
 
-def fit_sides(candidate: Candidate, samples: Samples, table: Table, fit: Rows) -> tuple[Any, Any]:
-    """The fitted transformers of the first and the second side, which are usually one."""
+@dataclass
+class Attempt:
+    """A candidate's results on one split: each measure with the number of rows behind it."""
 
-    def fit_on(transformer: Any, chosen: Rows) -> Any:
-        return fit_copy(transformer, samples[chosen], take(table.language, chosen))
-
-    if not candidate.by_side:
-        fitted = fit_on(candidate.estimator, fit)
-        return fitted, fitted
-    if np.isin(fit, table.corpus()).any():
-        raise ValueError("it needs queries and documents, and the corpus in fit_on has no sides")
-    if not (fit >= table.n_rows).any():
-        raise ValueError("every document is also scored; protocol='transductive' can fit on them")
-    return (
-        fit_on(candidate.estimator.query_transformer, fit[fit < table.n_rows]),
-        fit_on(candidate.estimator.transformer, fit[fit >= table.n_rows]),
-    )
+    failed: bool = False
+    note: str = ""
+    width: int = 0
+    seconds: float = 0.0
+    observed: list[dict[str, tuple[float, int]]] = field(default_factory=list)
+    scored: list[tuple[Floats, Floats, float]] = field(default_factory=list)  # As in Trial.
 
 
-def run_trial(
-    candidate: Candidate,
+def attempt_all(
+    candidates: list[Candidate],
     samples: Samples | None,
     setting: Setting,
-    splits: list[Split],
+    split: Split,
     untouched: NDArray[Any] | None,
-) -> Trial:
-    """Measure a candidate, keeping its failure or first warning as a note.
+) -> dict[str, Attempt]:
+    """Measure candidates of one view, keeping each one's failure or first warning as a note.
 
     ``untouched`` is given when there are no labels, and the vectors are compared with it.
     """
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            if samples is None:
-                raise ValueError(f"it reads {candidate.view}, which this input does not give")
-            trial = _measure(candidate, samples, setting, splits, untouched)
-        except Exception as error:
-            if candidate.estimator is None:  # Then the data is at fault, not a candidate.
-                raise
-            return Trial(failed=True, note=_one_line(f"failed: {type(error).__name__}: {error}"))
-    trial.note = _one_line(f"warning: {caught[0].message}") if caught else ""
-    return trial
+    if samples is None:
+        note = f"failed: it reads {candidates[0].view}, which this input does not give"
+        return {candidate.name: Attempt(failed=True, note=note) for candidate in candidates}
+    fitter, attempts = Fitter(samples, setting.table, split.fit), {}
+    for candidate in candidates:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            try:
+                attempt = _attempt(candidate, fitter, setting, split, untouched)
+                attempt.note = _one_line(f"warning: {caught[0].message}") if caught else ""
+            except Exception as error:
+                if candidate.estimator is None:  # Then the data is at fault, not a candidate.
+                    raise
+                attempt = Attempt(True, _one_line(f"failed: {type(error).__name__}: {error}"))
+        attempts[candidate.name] = attempt
+    return attempts
 
 
-def _measure(
-    candidate: Candidate,
-    samples: Samples,
-    setting: Setting,
-    splits: list[Split],
-    untouched: NDArray[Any] | None,
-) -> Trial:
-    table, outcomes = setting.table, []
-    languages = table.row_language()
+def join_attempts(attempts: list[Attempt]) -> Trial:
+    if failure := next((attempt for attempt in attempts if attempt.failed), None):
+        return Trial(failed=True, note=failure.note)
     observed: defaultdict[str, list[tuple[float, int]]] = defaultdict(list)
-    seconds = 0.0
-    for split in splits:
-        start = time.perf_counter()
-        vectors_of = _embedder(fit_sides(candidate, samples, table, split.fit), samples, table)
-        scored = [vectors_of(part.test) for part in split.parts]
-        seconds += time.perf_counter() - start
-        for part, vectors in zip(split.parts, scored, strict=True):
-            own = None if languages is None else languages[part.test]
-            if untouched is None:
-                outcomes.append(score_part(setting, part, vectors_of))
-                found = _by_language(outcomes[-1], own)
-            else:
-                found = _neighbourhoods(vectors, untouched[part.test], own)
-            with contextlib.suppress(ValueError):  # Undefined for equal rows or a width of 1.
-                found["isotropy"] = (isoscore(vectors), len(part.test))
-            for name, value in found.items():
-                observed[name].append(value)
-
+    for found in (found for attempt in attempts for found in attempt.observed):
+        for name, value in found.items():
+            observed[name].append(value)
     measures = {name: _weighted_mean(values) for name, values in observed.items()}
-    trial = Trial(
-        measures={**measures, "width": vectors.shape[1], "seconds": seconds / len(splits)}
-    )
-    if outcomes:
-        shares = np.array([outcome.weights.sum() for outcome in outcomes])
-        trial.values = np.concatenate([outcome.values for outcome in outcomes])
-        trial.weights = np.concatenate([outcome.weights for outcome in outcomes]) / shares.sum()
-        trial.seed_variance = (shares / shares.sum()) ** 2 @ [o.seed_variance for o in outcomes]
+    measures["width"] = attempts[-1].width
+    measures["seconds"] = float(np.mean([attempt.seconds for attempt in attempts]))
+    trial = Trial(note=next(filter(None, (own.note for own in attempts)), ""), measures=measures)
+    if scored := [part for attempt in attempts for part in attempt.scored]:
+        values, weights, seed_variances = zip(*scored, strict=True)
+        shares = np.array([own.sum() for own in weights])
+        trial.values = np.concatenate(values)
+        trial.weights = np.concatenate(weights) / shares.sum()
+        trial.seed_variance = (shares / shares.sum()) ** 2 @ seed_variances
     return trial
+
+
+def _attempt(
+    candidate: Candidate,
+    fitter: Fitter,
+    setting: Setting,
+    split: Split,
+    untouched: NDArray[Any] | None,
+) -> Attempt:
+    table, start = setting.table, time.perf_counter()
+    vectors_of = _embedder(fitter.fit_for_scoring(candidate), fitter.samples, table)
+    scored = [vectors_of(part.test) for part in split.parts]
+    attempt = Attempt(width=scored[0].shape[1], seconds=time.perf_counter() - start)
+    languages = table.row_language()
+    for part, vectors in zip(split.parts, scored, strict=True):
+        own = None if languages is None else languages[part.test]
+        if untouched is None:
+            outcome = score_part(setting, part, vectors_of)
+            attempt.scored.append((outcome.values, outcome.weights, outcome.seed_variance))
+            found = _by_language(outcome, own)
+        else:
+            found = _neighbourhoods(vectors, untouched[part.test], own)
+        with contextlib.suppress(ValueError):  # Undefined for equal rows or a width of 1.
+            found["isotropy"] = (rough_isoscore(vectors), len(part.test))
+        attempt.observed.append(found)
+    return attempt
 
 
 def _embedder(sides: tuple[Any, Any], samples: Samples, table: Table) -> Callable[[Rows], Any]:

@@ -9,9 +9,9 @@ from skiso._core.delegate import is_identity
 from skiso.evaluation._pair_similarity import PairSimilarity
 from skiso.evaluation._selection.candidates import Candidate
 from skiso.evaluation._selection.code import as_code
+from skiso.evaluation._selection.fitting import Fitter
 from skiso.evaluation._selection.splits import Rows
 from skiso.evaluation._selection.table import Table
-from skiso.evaluation._selection.trial import fit_sides
 from skiso.evaluation._selection.views import View
 
 
@@ -28,7 +28,7 @@ def build_winner(
             return FunctionTransformer(feature_names_out="one-to-one").fit(view.samples[:1])
         return make_pipeline(*steps) if len(steps) > 1 else steps[0]
 
-    for_queries, for_others = fit_sides(winner, view.samples, table, fit)
+    for_queries, for_others = Fitter(view.samples, table, fit).fit(winner)
     if not winner.by_side:
         fitted = whole(for_others)
         return (fitted, fitted), as_code(whole(winner.estimator))
