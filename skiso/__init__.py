@@ -1,7 +1,8 @@
 """Diagnose and correct the geometry of text embeddings."""
 
-from skiso import datasets, metrics, plot
+from skiso import datasets, export, metrics, plot
 from skiso._core.tokens import Tokens
+from skiso._persistence import load, save
 from skiso.cluster import SphericalKMeans
 from skiso.evaluation import (
     ARIScorer,
@@ -58,6 +59,9 @@ __all__ = [
     "correlate",
     "datasets",
     "diagnose",
+    "export",
+    "load",
     "metrics",
     "plot",
+    "save",
 ]

@@ -11,7 +11,7 @@ LAYERS = {
     **dict.fromkeys(["transforms", "cluster", "metrics"], 1),
     **dict.fromkeys(["text", "datasets"], 2),
     "evaluation": 3,
-    "plot": 4,
+    **dict.fromkeys(["plot", "export", "_persistence"], 4),
     "cli": 5,
 }
 

@@ -88,7 +88,7 @@ class Spread(NamedTuple):
         weight = self.weight + other.weight
         share, shift = other.weight / (weight or 1), other.mean - self.mean
         between = self.weight * share * (shift @ shift)
-        return Spread(weight, self.mean + share * shift, self.trace + other.trace + between)
+        return Spread(weight, self.mean + share * shift, self.trace + other.trace + float(between))
 
 
 def check_width(width: int) -> None:

@@ -1,7 +1,5 @@
 """``skiso demo``: fit on English, correct other languages."""
 
-import os
-
 import click
 import numpy as np
 import pandas as pd
@@ -39,14 +37,8 @@ def demo(model: str) -> None:
 
     The first run downloads the model (700 MB for the default).
     """
-    # transformers reports the unused pre-training heads of every model that it loads.
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     encoder = TextEncoder(model, output="tokens")
-    try:
-        table = _before_and_after(encoder)
-        comparison = _compare_across_languages(encoder)
-    except (ImportError, OSError, ValueError) as error:
-        raise click.ClickException(str(error)) from error
+    table, comparison = _before_and_after(encoder), _compare_across_languages(encoder)
     click.echo(
         f"{model}, with ClusterNullifier fitted on English tokens alone.\n"
         "STS is Spearman x 100 on 160 model-written, model-labelled pairs: an illustration,\n"

@@ -1,6 +1,7 @@
-"""A bundled sample, and public data sets that are downloaded on first use."""
+"""Readers of users' files, a bundled sample, and public data sets."""
 
 from skiso.datasets._pairs import fetch_sts17, fetch_stsb, fetch_tatoeba
+from skiso.datasets._read import read_pairs, read_texts, read_vectors
 from skiso.datasets._sample import load_sample
 from skiso.datasets._texts import fetch_ag_news, fetch_classic3, fetch_dbpedia, fetch_wikipedia
 
@@ -13,4 +14,7 @@ __all__ = [
     "fetch_tatoeba",
     "fetch_wikipedia",
     "load_sample",
+    "read_pairs",
+    "read_texts",
+    "read_vectors",
 ]

@@ -41,16 +41,19 @@ class Diagnosis:
             dtype=object,
         )
 
+    def _table(self) -> pd.DataFrame:
+        return self.to_frame().map(_cell)
+
     def __repr__(self) -> str:
         sentences = (
             textwrap.fill(finding, 96, initial_indent="- ", subsequent_indent="  ")
             for finding in self.findings
         )
-        return self.to_frame().map(_cell).to_string() + "\n\n" + "\n".join(sentences)
+        return self._table().to_string() + "\n\n" + "\n".join(sentences)
 
     def _repr_html_(self) -> str:
         items = "".join(f"<li>{html.escape(finding)}</li>" for finding in self.findings)
-        return f"{self.to_frame().map(_cell).to_html()}<ul>{items}</ul>"
+        return f"{self._table().to_html()}<ul>{items}</ul>"
 
 
 def _cell(value: Any) -> str:

@@ -6,6 +6,7 @@ from skiso.plot._cosines import CosineDistributionDisplay
 from skiso.plot._mean_vector import MeanVectorDisplay
 from skiso.plot._projection import ProjectionDisplay
 from skiso.plot._quality import IsotropyQualityDisplay
+from skiso.plot._report import html_report
 from skiso.plot._spectrum import SpectrumDisplay
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "MeanVectorDisplay",
     "ProjectionDisplay",
     "SpectrumDisplay",
+    "html_report",
 ]

@@ -54,12 +54,12 @@ def encode_views(
     tokens = views["tokens"].tokens
     if settings.special_tokens is not None:
         return TokenPooler().set_output(transform="default").fit_transform(tokens), views
-    if _pools_plain_tokens(model, settings.prompt):
+    if pools_plain_tokens(model, settings.prompt):
         return _run_later_modules(model, tokens), views
     return encoder._encode(texts), views
 
 
-def _pools_plain_tokens(model: Any, prompt: str) -> bool:
+def pools_plain_tokens(model: Any, prompt: str) -> bool:
     """Whether the model's sentence vector depends on nothing but those token vectors."""
     first, *later = model
     stock = {"Pooling", "Dense", "Normalize", "LayerNorm", "Dropout"}

@@ -1,0 +1,125 @@
+"""Turn an estimator into JSON nodes and named arrays."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from skiso._persistence.classes import NAMES, OF_A_MACHINE, allows_remote_code, parameter_names
+from skiso.text import IsotropicEncoder, TextEncoder
+from skiso.text._models import is_name
+from skiso.transforms import UMAPReducer
+
+_ROUTED_METHODS = ("fit", "partial_fit", "transform", "inverse_transform", "predict", "score")
+_ADVICE = "Only data, skiso's estimators and the scikit-learn steps listed in the manual can be."
+
+
+class Writer:
+    def __init__(self) -> None:
+        self.arrays: dict[str, NDArray[Any]] = {}
+        self._objects: dict[int, tuple[int, Any]] = {}  # Kept alive, so that ids stay theirs.
+
+    def node(self, value: Any, where: str) -> Any:
+        """``where`` is the path to the value, for errors."""
+        if isinstance(value, np.generic):
+            is_number = value.dtype.kind in "fiub"
+            return {"scalar": self._store(value)} if is_number else self.node(value.item(), where)
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"float": str(value)}
+        if isinstance(value, str | int | float | None):
+            return value
+        if isinstance(value, list | range):
+            return [self.node(item, f"{where}[{index}]") for index, item in enumerate(value)]
+        if isinstance(value, tuple):
+            return {"tuple": self.node(list(value), where)}
+        if isinstance(value, dict):
+            items = value.items()
+            return {
+                "dict": [[self.node(k, where), self.node(v, f"{where}[{k!r}]")] for k, v in items]
+            }
+        if isinstance(value, np.ndarray | pd.Series):
+            return self._array(np.asarray(value), where)
+        if isinstance(value, pd.DataFrame):
+            return {"frame": self._frame(value, where)}
+        if isinstance(value, np.random.RandomState):
+            return {"random_state": self.node(value.get_state(), where)}
+        if type(value) in NAMES:
+            return self._object(value, where)
+        advice = "Save its best_estimator_." if hasattr(value, "best_estimator_") else _ADVICE
+        raise TypeError(f"Cannot save {where}, of type {type(value).__name__}. {advice}")
+
+    def _array(self, array: NDArray[Any], where: str) -> Any:
+        if array.dtype.kind in "fiub":
+            return {"array": self._store(array)}
+        kind = "strings" if array.dtype.kind == "U" else "objects"
+        return {kind: {"shape": array.shape, "items": self.node(array.ravel().tolist(), where)}}
+
+    def _store(self, array: Any) -> str:
+        name = str(len(self.arrays))
+        self.arrays[name] = np.array(array, order="C", copy=None)
+        return name
+
+    def _frame(self, frame: pd.DataFrame, where: str) -> Any:
+        cells = frame.astype(object).where(frame.notna(), None)
+        return {
+            "index": self.node([frame.index.name, frame.index.tolist()], where),
+            "columns": [
+                self.node([name, str(frame[name].dtype), cells[name].tolist()], where)
+                for name in frame
+            ],
+        }
+
+    def _object(self, value: Any, where: str) -> Any:
+        if id(value) in self._objects:
+            return {"same_as": self._objects[id(value)][0]}
+        if isinstance(value, UMAPReducer) and hasattr(value, "umap_"):
+            raise TypeError(
+                f"Cannot save {where}: a fitted UMAP holds compiled code, which only a pickle "
+                "can store. Save its output instead, or use a linear reduction."
+            )
+        state = dict(vars(value))
+        parameters = {
+            name: state.pop(name) for name in parameter_names(type(value)) if name in state
+        }
+        parameters |= {name: None for name in OF_A_MACHINE if name in parameters}
+        if isinstance(value, TextEncoder | IsotropicEncoder):
+            parameters |= _model_by_name(value, where)
+        requests = state.pop("_metadata_request", None)
+        node = {
+            "type": NAMES[type(value)],
+            "parameters": {k: self.node(v, f"{where}.{k}") for k, v in parameters.items()},
+            "state": {k: self.node(v, f"{where}.{k}") for k, v in state.items()},
+            "requests": {} if requests is None else _requests(value, requests),
+        }
+        self._objects[id(value)] = len(self._objects), value
+        return {"object": node}
+
+
+def _model_by_name(encoder: TextEncoder | IsotropicEncoder, where: str) -> dict[str, Any]:
+    if not is_name(encoder.model):
+        raise TypeError(
+            f"Cannot save {where}: it was given a loaded model, which has no name to save. "
+            "Give it a hub name, or a folder that the model was saved to."
+        )
+    if allows_remote_code(vars(encoder)):
+        raise TypeError(f"Cannot save {where}: trust_remote_code would let the file run code.")
+    if Path(encoder.model).is_dir():
+        return {"model": str(Path(encoder.model).resolve())}
+    if isinstance(encoder, IsotropicEncoder):
+        if not hasattr(encoder, "pipeline_"):
+            return {"model": os.fspath(encoder.model)}
+        encoder = encoder.pipeline_[0]
+    # A branch moves on, and a correction fits only the weights that it was fitted on.
+    config = getattr(encoder._load()[0].transformers_model, "config", None)
+    revision = getattr(config, "_commit_hash", None) or encoder.revision
+    return {"model": os.fspath(encoder.model), "revision": revision}
+
+
+def _requests(estimator: Any, asked: Any) -> dict[str, dict[str, Any]]:
+    """The arguments that repeat the user's calls of ``set_fit_request`` and its relatives."""
+    methods = (name for name in _ROUTED_METHODS if hasattr(estimator, f"set_{name}_request"))
+    return {method: getattr(asked, method).requests for method in methods}

@@ -1,0 +1,98 @@
+"""``skiso export``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from skiso import export as exporters
+from skiso._core.atomic import replacing
+from skiso._core.delegate import chain
+from skiso.cli._console import json_option, note, report
+from skiso.cli._inputs import FILE, check_output
+from skiso.cli._saved import load_sides, required_languages, takes_texts
+
+_SENTENCE_TRANSFORMERS = "sentence-transformers"
+_SUFFIXES = {_SENTENCE_TRANSFORMERS: "", "onnx": ".onnx", "faiss": ".faiss", "affine": ".npz"}
+
+
+class _Target(click.Choice):  # type: ignore[type-arg]
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        usual = value.lower().replace("_", "-")
+        return super().convert(usual + "s" * (usual == "sentence-transformer"), param, ctx)
+
+
+@click.command()
+@click.argument("saved", metavar="MODEL.skiso", type=FILE)
+@click.option(
+    "--to",
+    "target",
+    type=_Target(_SUFFIXES),
+    help="By default what the output's suffix names, or else sentence-transformers for a "
+    "correction of texts and onnx for one of vectors.",
+)
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="By default, beside MODEL.")
+@click.option("--model", help="For sentence-transformers: the model whose vectors were corrected.")
+@click.option("--language", help="The language to export, if each has its own map.")
+@click.option("--queries", is_flag=True, help="Export the queries' map, if they have their own.")
+@json_option
+def export(
+    saved: Path,
+    target: str | None,
+    output: Path | None,
+    model: str | None,
+    language: str | None,
+    queries: bool,
+    as_json: bool,
+) -> None:
+    """Convert a saved correction for where embeddings are served.
+
+    sentence-transformers is a model folder. The others take vectors: an ONNX graph, a faiss
+    VectorTransform, or an .npz file with "matrix" and "bias".
+
+    \b
+    skiso export best.skiso --to sentence-transformers -o corrected-model
+    skiso export model.skiso --to onnx
+    """
+    for_queries, for_documents = load_sides(saved)
+    steps = for_queries if queries else for_documents
+    if for_queries != for_documents and not queries:
+        note("This is the documents' map. Queries have their own: export it with --queries.")
+    if target is None:
+        by_suffix = {suffix: name for name, suffix in _SUFFIXES.items()}
+        usual = _SENTENCE_TRANSFORMERS if model or takes_texts(steps) else "onnx"
+        target = by_suffix.get(output.suffix.lower(), usual) if output else usual
+    if model is not None and target != _SENTENCE_TRANSFORMERS:
+        raise click.UsageError("--model is for --to sentence-transformers.")
+    if language is None and len(choices := required_languages(steps)) > 1:
+        raise ValueError(f"Each of {choices} has its own map. Choose one with --language.")
+    stem = saved.stem + "-queries" * queries
+    output = output or saved.with_name(stem + (_SUFFIXES[target] or "-model"))
+    check_output(output, saved)
+    with replacing(output) as partial:
+        remark = _write(target, chain(steps), model, language, partial)
+    report(as_json, {"to": target, "output": str(output)}, f"Wrote {output}. {remark}")
+
+
+def _write(target: str, estimator: Any, model: str | None, language: str | None, path: Path) -> str:
+    """Return how to use what was written."""
+    if target == _SENTENCE_TRANSFORMERS:
+        exported = exporters.to_sentence_transformer(estimator, model, language=language)
+        exported.save(str(path), create_model_card=False)
+        if any(type(module).__module__.startswith("skiso") for module in exported):
+            return "SentenceTransformer loads it with skiso installed and trust_remote_code=True."
+        return "SentenceTransformer loads it, with or without skiso."
+    if target == "onnx":
+        path.write_bytes(exporters.to_onnx(estimator, language=language).SerializeToString())
+        return 'The graph takes the float32 "vectors" and gives "corrected".'
+    if target == "faiss":
+        transform = exporters.to_faiss(estimator, language=language)
+        import faiss
+
+        faiss.write_VectorTransform(transform, str(path))
+        return "faiss.read_VectorTransform loads it."
+    matrix, bias = exporters.to_affine(estimator, language=language)
+    with path.open("wb") as file:
+        np.savez(file, matrix=matrix, bias=bias)
+    return "The corrected vectors are X @ matrix + bias."

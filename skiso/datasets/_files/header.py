@@ -1,0 +1,156 @@
+"""Find the table in a grid of cells: skip its title and blank rows, and find its header."""
+
+import itertools
+import re
+import statistics
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from skiso.datasets._files.cells import is_number
+from skiso.datasets._files.names import KNOWN
+from skiso.datasets._files.rows import SAMPLE_ROWS, Options, Row, Table, is_blank, key_of, peek
+
+_TITLE_ROWS = 20
+_NAME = re.compile(r"[^\W\d][\w\-]*( [\w\-]+){0,2}")
+_STS_BENCHMARK = ["genre", "file", "year", "number", "score", "sentence1", "sentence2"]
+_TOTALS = {"Total", "Totals", "TOTAL", "Grand Total", "Sum", "SUM"}
+
+
+def find_table(grid: Iterable[Row], options: Options, unit: str) -> Table:
+    filled = (row for row in grid if not all(map(is_blank, row.cells)))
+    sample, rows = peek(filled, SAMPLE_ROWS)
+    if not sample:
+        return Table(None, 0, rows, unit)
+    start = None if options.header is False else named_header(sample, options)
+    if start is None and all(map(_is_sts_benchmark, sample)):
+        # Some of its rows go on to credit their authors.
+        return Table(_STS_BENCHMARK, 7, (Row(row.number, row.cells[:7]) for row in rows), unit)
+    has_header = start is not None
+    if start is None:
+        start = _after_title(sample)
+        has_header = _is_header(sample[start:], unit) if options.header is None else options.header
+    body = sample[start + has_header :]
+    _warn_of_skipped(sample[:start], body, unit)
+    rows = itertools.islice(rows, start + has_header, None)
+    if not has_header:
+        width = max(statistics.multimode(len(row.cells) for row in body))
+        return Table(None, width, _checked(rows, None, width, unit), unit)
+    names = ["" if cell is None else str(cell).strip() for cell in sample[start].cells]
+    return Table(names, len(names), _checked(rows, names, len(names), unit), unit)
+
+
+def named_header(sample: list[Row], options: Options) -> int | None:
+    """The position of the row near the top that has the most known column names."""
+    known = KNOWN | {key_of(name) for name in options.columns.values() if isinstance(name, str)}
+    best, most = None, 0
+    for position, row in enumerate(sample[:_TITLE_ROWS]):
+        found = {
+            key_of(cell)
+            for column, cell in enumerate(row.cells)
+            if isinstance(cell, str) and _NAME.fullmatch(cell.strip()) and key_of(cell) in known
+            # A value that recurs is data, such as "id" for Indonesian.
+            if sum(other.cells[column : column + 1] == [cell] for other in sample) < 3
+        }
+        if len(found) <= most or _n_filled(row) < min(2, _usual_filled(sample)):
+            continue
+        above = [_n_filled(other) for other in sample[:position]]
+        is_first = all(count < _n_filled(row) for count in above)
+        has_numbers = any(map(is_number, row.cells)) and not _counts_from_zero(row)
+        if (len(found) > 1 or is_first) and not has_numbers:
+            best, most = position, len(found)
+    return best
+
+
+def _after_title(sample: list[Row]) -> int:
+    """Leading rows that are narrower than the table are its title, if a blank row follows."""
+    usual = _usual_filled(sample)
+    for position, (row, following) in enumerate(itertools.pairwise(sample[:_TITLE_ROWS])):
+        if _n_filled(row) >= usual:
+            break
+        if _n_filled(following) >= usual - 1 and following.number > row.number + 1:
+            return position + 1
+        if _n_filled(row) == 1 and _n_filled(following) >= usual and _has_names(following):
+            return position + 1
+    return 0
+
+
+def _is_header(sample: list[Row], unit: str) -> bool:
+    """Whether a first row with no known name is a header. Raise if that cannot be told."""
+    first, *body = sample
+    if _counts_from_zero(first) and any(map(_has_fraction, body)):
+        return True
+    if not body or not _has_names(first):
+        return False
+    columns = list(itertools.zip_longest(*(row.cells for row in body)))
+    if any(cell in column for cell, column in zip(first.cells, columns, strict=False) if cell):
+        return False
+    if any(statistics.mean(map(is_number, column)) > 0.5 for column in columns):
+        return True
+    if statistics.mean(map(_has_names, body)) < 0.1:
+        raise ValueError(
+            f"{unit} {first.number}, {first.cells}, could be column names or data. Say which, "
+            "with header=True or False (--header or --no-header)."
+        )
+    return False
+
+
+def _checked(rows: Iterator[Row], names: list[str] | None, width: int, unit: str) -> Iterator[Row]:
+    needed = max((i + 1 for i, name in enumerate(names or []) if name), default=0)
+    row = None
+    for row in rows:
+        cells = row.cells
+        if len(cells) < (needed or 1) or not all(map(is_blank, cells[width:])):
+            raise ValueError(
+                f"{unit} {row.number} has {len(cells)} cell(s), but the table has {width} "
+                "columns. A text that holds the separator or a line break must be in quotes."
+            )
+        if names and width > 1 and cells[:width] == names:
+            raise ValueError(f"{unit} {row.number} repeats the header. Delete it.")
+        yield Row(row.number, cells[:width] + [None] * (width - len(cells)))
+    if row is not None and width > 1 and _is_total(row):
+        raise ValueError(f"{unit} {row.number} looks like a row of totals, not data. Delete it.")
+
+
+def _warn_of_skipped(skipped: list[Row], body: list[Row], unit: str) -> None:
+    if wide := [row for row in skipped if _n_filled(row) >= _usual_filled(body or skipped)]:
+        warnings.warn(
+            f"{len(wide)} full row(s) above the header, from {unit} {wide[0].number}, are taken "
+            "for a title and not read. If they are data, move the header to the top.",
+            stacklevel=2,
+        )
+
+
+def _is_total(row: Row) -> bool:
+    first, *rest = (cell for cell in row.cells if not is_blank(cell))
+    return isinstance(first, str) and first.strip(" :") in _TOTALS and all(map(is_number, rest))
+
+
+def _is_sts_benchmark(row: Row) -> bool:
+    cells = row.cells
+    return len(cells) in (7, 9) and [is_number(cell) for cell in cells[:7]] in (
+        [False, False, year, True, True, False, False] for year in (True, False)
+    )
+
+
+def _has_names(row: Row) -> bool:
+    cells = [cell for cell in row.cells if not is_blank(cell)]
+    return all(isinstance(cell, str) and _NAME.fullmatch(cell.strip()) for cell in cells)
+
+
+def _counts_from_zero(row: Row) -> bool:
+    """pandas names columns 0, 1, 2 and so on."""
+    numbers = [str(cell).strip() for cell in row.cells if is_number(cell)]
+    return len(numbers) > 1 and numbers == [str(index) for index in range(len(numbers))]
+
+
+def _has_fraction(row: Row) -> bool:
+    return any(is_number(cell) and not str(cell).strip().isdigit() for cell in row.cells)
+
+
+def _n_filled(row: Row) -> int:
+    return sum(not is_blank(cell) for cell in row.cells)
+
+
+def _usual_filled(rows: list[Any]) -> int:
+    return max(statistics.multimode(map(_n_filled, rows[:100])))

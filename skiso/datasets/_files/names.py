@@ -1,0 +1,43 @@
+"""The usual column names for each role, as ``key_of`` writes them."""
+
+_TEXTS = "text sentence sent s question vector embedding"
+SIDES = [
+    *((stem + a, stem + b) for stem in _TEXTS.split() for a, b in ("12", "ab")),
+    *(("query", other) for other in ("document", "doc", "passage", "positive", "answer", "text")),
+    ("queries", "documents"),
+    ("queryembedding", "documentembedding"),
+    ("question", "answer"),
+    ("anchor", "positive"),
+    ("premise", "hypothesis"),
+    ("first", "second"),
+    ("source", "target"),
+    ("src", "tgt"),
+]
+
+# Within a role, a file's column from an earlier group wins over one from a later group.
+_NAMES = {
+    "text": [
+        "text texts",
+        "sentence sentences content body document doc passage paragraph abstract review tweet "
+        "message comment utterance",
+    ],
+    "vector": ["embedding embeddings vector vectors vec emb"],
+    "id": [
+        "id ids uid uuid",
+        "docid documentid textid pairid key idx index unnamed0",
+        "word token",
+    ],
+    "label": ["label labels", "class category topic intent sentiment"],
+    "score": [
+        "score scores similarity similarityscore gold goldscore",
+        "sim relatedness relatednessscore rating relevance",
+        "label labels isduplicate",
+    ],
+    "language": ["language lang languagecode langcode languages locale"],
+    "language1": ["language1 lang1 languagea langa"],
+    "language2": ["language2 lang2 languageb langb"],
+    "group": ["group groups groupid"],
+}
+NAMES = {role: [group.split() for group in groups] for role, groups in _NAMES.items()}
+TEXT_NAMES = {name for group in NAMES["text"] for name in group}
+KNOWN = {name for groups in NAMES.values() for group in groups for name in group}.union(*SIDES)

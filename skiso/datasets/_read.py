@@ -1,0 +1,165 @@
+"""Read users' own vectors, texts and pairs."""
+
+import codecs
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn.utils import Bunch
+
+from skiso.datasets._files.batches import read_whole
+from skiso.datasets._files.rows import Options
+
+File = str | os.PathLike[str]
+ColumnChoice = Mapping[str, str | int | None] | None
+
+
+def read_vectors(
+    path: File,
+    *,
+    columns: ColumnChoice = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    sheet: str | None = None,
+    encoding: str = "utf-8",
+    as_bunch: bool = False,
+) -> Any:
+    """Read vectors from .npy, .npz, Parquet, word2vec, fastText or GloVe text, or a table.
+
+    A table has a column of lists, or a column per dimension. The parameters are those of
+    :func:`read_texts`, with the roles "vector", "id", "label", "language" and "group".
+
+    Returns
+    -------
+    ndarray of shape (n, width), or Bunch
+        A read-only memory map for .npy. Binary formats keep their dtype, and numbers in
+        text are float32. The Bunch has ``vectors``, ``ids`` (the words, in a file of word
+        vectors), ``labels``, ``language`` and ``groups``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from skiso.datasets import read_vectors
+    >>> _ = Path("words.vec").write_text("2 3\\nsun 1 0 0.5\\nmoon 0 1 0.5\\n")
+    >>> read_vectors("words.vec").shape
+    (2, 3)
+    >>> read_vectors("words.vec", as_bunch=True).ids.tolist()
+    ['sun', 'moon']
+    """
+    data = read_whole(path, ["vectors"], file_options(columns, header, separator, sheet, encoding))
+    return _bunch(data, "labels", vectors=data.samples) if as_bunch else data.samples
+
+
+def read_texts(
+    path: File,
+    *,
+    columns: ColumnChoice = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    sheet: str | None = None,
+    encoding: str = "utf-8",
+    as_bunch: bool = False,
+) -> Any:
+    """Read texts from plain lines, CSV, TSV, JSON Lines, Parquet or xlsx.
+
+    Usual column names are found in any letter case and order, and without a header the
+    columns are told by their content. Blank rows and a title above the header are skipped,
+    and no other row is. Whatever is ambiguous raises a ValueError that says how to settle it.
+
+    Parameters
+    ----------
+    path : str or path
+        The suffix gives the format. An unknown one is plain lines, or a table if the lines
+        have tabs. Text formats may be compressed as .gz.
+    columns : dict, optional
+        From a role ("text", "id", "label", "language" or "group") to a column's name, to its
+        number counted from 1, or to None for no such column.
+    header : bool, optional
+        Whether the table starts with column names. By default it is worked out.
+    separator : str, optional
+        The character between cells. By default it is worked out.
+    sheet : str, optional
+        The sheet of a workbook.
+    encoding : str, default="utf-8"
+    as_bunch : bool, default=False
+        Return the other columns too.
+
+    Returns
+    -------
+    list of str, or Bunch
+        The Bunch has ``texts``, and ``ids``, ``labels``, ``language`` and ``groups``, each an
+        array of strings or None.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from skiso.datasets import read_texts
+    >>> _ = Path("films.csv").write_text("Label;Text\\nspy;007\\ndrama;NA\\n")
+    >>> read_texts("films.csv")
+    ['007', 'NA']
+    >>> read_texts("films.csv", as_bunch=True).labels.tolist()
+    ['spy', 'drama']
+    """
+    data = read_whole(path, ["texts"], file_options(columns, header, separator, sheet, encoding))
+    texts = data.samples.tolist()
+    return _bunch(data, "labels", texts=texts) if as_bunch else texts
+
+
+def read_pairs(
+    path: File,
+    *,
+    columns: ColumnChoice = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    sheet: str | None = None,
+    encoding: str = "utf-8",
+    as_bunch: bool = False,
+) -> Any:
+    """Read pairs of texts or of vectors, with their scores if there are any.
+
+    The formats and parameters are those of :func:`read_texts` and :func:`read_vectors`, with
+    the roles "first", "second", "score", "id", "group", and "language" or else "language1"
+    and "language2".
+
+    Returns
+    -------
+    pairs : ndarray of shape (n, 2) of strings, or (n, 2, width)
+    scores : ndarray of shape (n,), or None
+        With ``as_bunch``, one Bunch instead: these, ``ids``, ``language`` and ``groups``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from skiso.datasets import read_pairs
+    >>> _ = Path("pairs.csv").write_text("A cat sleeps.;A cat naps.;4,5\\nIt rains.;I sing.;0\\n")
+    >>> pairs, scores = read_pairs("pairs.csv")
+    >>> pairs[0].tolist(), scores.tolist()
+    (['A cat sleeps.', 'A cat naps.'], [4.5, 0.0])
+    """
+    data = read_whole(path, ["pairs"], file_options(columns, header, separator, sheet, encoding))
+    return _bunch(data, "scores", pairs=data.samples) if as_bunch else (data.samples, data.scores)
+
+
+def file_options(
+    columns: ColumnChoice,
+    header: bool | None,
+    separator: str | None,
+    sheet: str | None,
+    encoding: str,
+) -> Options:
+    if not isinstance(columns, Mapping | None):
+        raise TypeError(f"columns must be a dict such as {{'text': 'body'}}, got {columns!r}.")
+    if not isinstance(header, bool | None):
+        raise TypeError(f"header must be True, False or None, got {header!r}.")
+    if separator is not None and (len(separator) != 1 or separator in '"\n'):
+        raise ValueError(f"separator must be one character, such as ';', got {separator!r}.")
+    try:
+        name = codecs.lookup(encoding).name
+    except LookupError:
+        raise ValueError(f"There is no encoding {encoding!r}.") from None
+    name = "utf-8-sig" if name == "utf-8" else name  # The same, but it allows a BOM.
+    return Options(dict(columns or {}), header, separator, sheet, name)
+
+
+def _bunch(data: Bunch, target: str, **samples: Any) -> Bunch:
+    return Bunch(**samples, **{name: data[name] for name in (target, "ids", "language", "groups")})

@@ -1,0 +1,41 @@
+"""The plain matrix and bias."""
+
+from typing import Any
+
+from skiso.export._stages import Affine, Floats, NotExpressibleError, vector_stages, why_not
+
+
+def to_affine(estimator: Any, *, language: Any = None) -> tuple[Floats, Floats]:
+    """Fold a fitted correction, or a pipeline of them, into ``X @ matrix + bias``.
+
+    Parameters
+    ----------
+    estimator : fitted transformer
+        Made of skiso's linear corrections and scikit-learn's ``PCA``, ``IncrementalPCA``,
+        ``TruncatedSVD`` and ``StandardScaler``. If it starts with a sentence encoder, ``X``
+        stands for that encoder's vectors. Anything else raises a ValueError with the reason.
+    language : label, optional
+        Which map of a :class:`~skiso.PerLanguage` to take.
+
+    Returns
+    -------
+    matrix : float64 ndarray of shape (input width, output width)
+    bias : float64 ndarray of shape (output width,)
+
+    Examples
+    --------
+    >>> from skiso import AllButTheTop
+    >>> from skiso.export import to_affine
+    >>> matrix, bias = to_affine(AllButTheTop(0).fit([[1, 10], [3, 20]]))
+    >>> [2, 16] @ matrix + bias
+    array([0., 1.])
+    """
+    stages, _ = vector_stages(estimator, language)
+    for stage in stages:
+        if not isinstance(stage, Affine):
+            raise NotExpressibleError(
+                f"{why_not(stage)}, which is not affine. ONNX can express it."
+            )
+    (only,) = stages
+    assert isinstance(only, Affine)
+    return only.matrix, only.total_bias()
