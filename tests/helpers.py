@@ -45,3 +45,9 @@ def graded_pairs(n_pairs=200, width=16, *, seed=0, nuisance=8.0):
 def cosine_matrix(A, B=None):
     B = A if B is None else B
     return A @ B.T / np.outer(np.linalg.norm(A, axis=1), np.linalg.norm(B, axis=1))
+
+
+def write(name, text):
+    """A file in the test's scratch folder, with its line ends as given."""
+    Path(name).write_bytes(text.encode())
+    return name

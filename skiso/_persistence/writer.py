@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from skiso._persistence.classes import NAMES, OF_A_MACHINE, allows_remote_code, parameter_names
 from skiso.text import IsotropicEncoder, TextEncoder
-from skiso.text._models import is_name
+from skiso.text._models import downloaded_commit, is_name
 from skiso.transforms import UMAPReducer
 
 _ROUTED_METHODS = ("fit", "partial_fit", "transform", "inverse_transform", "predict", "score")
@@ -109,14 +109,12 @@ def _model_by_name(encoder: TextEncoder | IsotropicEncoder, where: str) -> dict[
         raise TypeError(f"Cannot save {where}: trust_remote_code would let the file run code.")
     if Path(encoder.model).is_dir():
         return {"model": str(Path(encoder.model).resolve())}
-    if isinstance(encoder, IsotropicEncoder):
-        if not hasattr(encoder, "pipeline_"):
-            return {"model": os.fspath(encoder.model)}
-        encoder = encoder.pipeline_[0]
     # A branch moves on, and a correction fits only the weights that it was fitted on.
-    config = getattr(encoder._load()[0].transformers_model, "config", None)
-    revision = getattr(config, "_commit_hash", None) or encoder.revision
-    return {"model": os.fspath(encoder.model), "revision": revision}
+    name = os.fspath(encoder.model)
+    return {
+        "model": name,
+        "revision": downloaded_commit(name, encoder.revision) or encoder.revision,
+    }
 
 
 def _requests(estimator: Any, asked: Any) -> dict[str, dict[str, Any]]:

@@ -87,6 +87,18 @@ def _load(
     return model, _digest(_fingerprint(model), tokenizer_json, folder_state)
 
 
+def downloaded_commit(name: str, revision: str | None) -> str | None:
+    """The commit that a hub model's revision stood for when it was last loaded here."""
+    hub = require("huggingface_hub", extra="text", needed_by="Saving an encoder")
+    # sentence-transformers looks for a bare name among its own models.
+    for repository in name, f"sentence-transformers/{name}":
+        for file in "modules.json", "config.json":
+            found = hub.try_to_load_from_cache(repository, file, revision=revision)
+            if isinstance(found, str):
+                return Path(found).parent.name
+    return None
+
+
 def _folder_state(name: str) -> tuple[tuple[str, int, int], ...]:
     """Sizes and times of a folder's model files, so that one saved over them is loaded anew."""
     folder = Path(name)

@@ -67,7 +67,9 @@ def to_vectors(cells: Sequence[Any], place: Place, width: int | None) -> NDArray
 
 def to_texts(cells: Sequence[Any], place: Place, *, allow_empty: bool = False) -> list[str]:
     """Strings as typed, less the spaces around them, and with accents composed (NFC)."""
-    return [unicodedata.normalize("NFC", text) for text in to_ids(cells, place, allow_empty)]
+    texts = (unicodedata.normalize("NFC", text) for text in to_ids(cells, place, allow_empty))
+    # Where every space is a no-break one, copying from a web page made them so.
+    return [text if " " in text else text.replace("\xa0", " ") for text in texts]
 
 
 def to_ids(cells: Sequence[Any], place: Place, allow_empty: bool = False) -> list[str]:

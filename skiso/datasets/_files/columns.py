@@ -41,6 +41,8 @@ class Columns:
         for role, name in chosen.items():
             if role not in ROLES[kind]:
                 raise WrongKindError(f"the roles for {kind} are {ROLES[kind]}, got {role!r}.")
+            if name is None and role in _SAMPLE_ROLES:
+                raise ValueError(f"{role!r} is the data itself, so it needs a column.")
             self.roles[role] = [] if name is None else [self._find(name)]
         if (sides := self._named_sides()) and self.roles.keys().isdisjoint(_SAMPLE_ROLES):
             if kind == "pairs":
@@ -133,6 +135,8 @@ class Columns:
             if len(found) != 1 or self._kinds[found[0]] == "vector":
                 raise self._unclear("text", found if len(found) > 1 else [])
             self.roles["text"] = found
+        if not any(self._cells[column] for column in self.roles["text"]):
+            raise ValueError(f"its column of texts is empty. {self.listing()}")
         self._find_label()
 
     def _find_sides(self) -> None:
@@ -199,7 +203,9 @@ class Columns:
         """The one column that is left, if its values recur."""
         left = self._free("number", "word", "text")
         if "label" not in self.roles and len(left) == 1 and not self._are_distinct(left[0]):
-            self.roles["label"] = left
+            is_constant = len(set(map(str, self._cells[left[0]]))) == 1
+            # Without a header, a constant may be the first class of a sorted file.
+            self.roles["label"] = [] if is_constant and self._has_header else left
 
     def _texts(self, n_wanted: int) -> list[int]:
         """Columns of strings, narrowed to the likeliest while they are too many."""

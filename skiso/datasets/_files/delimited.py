@@ -14,12 +14,15 @@ from skiso.datasets._files.rows import MAX_LINE, SAMPLE_ROWS, Row, key_of, peek
 Line = tuple[int, str]
 
 NO_SEPARATOR = "\x1f"  # ASCII's unit separator, with which a line is one cell.
-_SEPARATORS = "\t;|,"  # The rarer in prose, the earlier.
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
+_QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\n]) *+"(?:[^"]++|"")*+"(?![^\t\n])')
 
 
-def find_separator(lines: list[Line], choices: str = _SEPARATORS) -> str:
-    """The one that splits nearly all lines alike, and best of all into known column names."""
+def find_separator(lines: list[Line], choices: str) -> str:
+    """The one that splits nearly all lines alike, and best of all into known column names.
+
+    On a tie the earlier choice wins, so those that are rarer in prose come first.
+    """
     filled = [line for line in lines if line[1].strip()]
     if filled and (declared := _SEPARATOR_LINE.match(filled[0][1])):
         return declared[1]
@@ -46,8 +49,8 @@ def read_delimited(lines: Iterable[Line], separator: str) -> Iterator[Row]:
     sample, lines = peek(lines, SAMPLE_ROWS)
     lines = (line for line in lines if line[0] > 1 or not _SEPARATOR_LINE.match(line[1]))
     # A program that quotes cells leaves no bare quote, so one shows that quotes are just text.
-    bare_quote = re.compile(r'(?:^|\t) *[^"\t ][^"\t]*"')
-    as_typed = separator == "\t" and any(bare_quote.search(text) for _, text in sample)
+    unquoted = _QUOTED_BETWEEN_TABS.sub("", "\n".join(text for _, text in sample))
+    as_typed = separator == "\t" and '"' in unquoted
     rows = [row.cells for row in _records(sample, separator) if any(map(str.strip, row.cells))]
     return _records(lines, separator, _usual_width(rows), as_typed)
 
@@ -69,7 +72,9 @@ def _records(
         if '"' in text and not (as_typed and len(cells) == width):
             quoted, n_more = _quoted(text, ahead, source, separator)
             spanned = [text, *(own for _, own in itertools.islice(ahead, n_more))]
-            joins_rows = n_more > 0 and all(own.count(separator) + 1 == width for own in spanned)
+            joins_rows = n_more > 0 and all(
+                own and own.count(separator) + 1 == width for own in spanned
+            )
             fits_better = quoted is not None and (len(quoted) == width or len(cells) != width)
             # Few texts hold a tab on every line, but many hold a comma.
             if quoted and fits_better and not (joins_rows and separator == "\t"):

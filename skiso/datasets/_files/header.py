@@ -23,12 +23,13 @@ def find_table(grid: Iterable[Row], options: Options, unit: str) -> Table:
     if not sample:
         return Table(None, 0, rows, unit)
     start = None if options.header is False else named_header(sample, options)
-    if start is None and all(map(_is_sts_benchmark, sample)):
-        # Some of its rows go on to credit their authors.
-        return Table(_STS_BENCHMARK, 7, (Row(row.number, row.cells[:7]) for row in rows), unit)
     has_header = start is not None
     if start is None:
         start = _after_title(sample)
+        if statistics.mean(map(_is_sts_benchmark, sample[start:])) > 0.8:
+            # Some of its rows go on to credit their authors.
+            cut = (Row(row.number, row.cells[:7]) for row in itertools.islice(rows, start, None))
+            return Table(_STS_BENCHMARK, 7, _checked(cut, _STS_BENCHMARK, 7, unit), unit)
         has_header = _is_header(sample[start:], unit) if options.header is None else options.header
     body = sample[start + has_header :]
     _warn_of_skipped(sample[:start], body, unit)
@@ -127,10 +128,8 @@ def _is_total(row: Row) -> bool:
 
 
 def _is_sts_benchmark(row: Row) -> bool:
-    cells = row.cells
-    return len(cells) in (7, 9) and [is_number(cell) for cell in cells[:7]] in (
-        [False, False, year, True, True, False, False] for year in (True, False)
-    )
+    numbers = [is_number(cell) for cell in row.cells[:7]]
+    return _n_filled(row) in (7, 9) and numbers[:2] + numbers[3:] == [0, 0, 1, 1, 0, 0]
 
 
 def _has_names(row: Row) -> bool:

@@ -42,20 +42,20 @@ def open_table(path: Path, options: Options, *, wants_vectors: bool) -> Table:
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix](path, options)
     sample, lines = peek(read_lines(path, options.encoding), SAMPLE_ROWS)
-    if options.separator is not None:
-        separator = options.separator
-    elif suffix in (".csv", ".tsv", ".tab"):
-        separator = find_separator(sample)
-    elif wants_vectors and is_word_vectors(sample):
-        return read_word_vectors(lines)
-    elif is_word_vectors(sample) and sample[-1][1].count(" ") > 4:
-        raise ValueError("it holds vectors, but texts are expected.")
-    else:
-        separator = find_separator(sample, "\t;," if wants_vectors else "\t")
-        if separator == NO_SEPARATOR:
-            rows = (Row(number, [text]) for number, text in lines if text.strip())
-            header = next(rows, None) if options.header else None
-            return Table(header.cells if header else None, 1, rows)
+    is_table = suffix in (".csv", ".tsv", ".tab")
+    separator = options.separator
+    if separator is None and (is_table or not is_word_vectors(sample)):
+        separator = find_separator(sample, "\t;|," if is_table or wants_vectors else "\t")
+    if separator in (None, NO_SEPARATOR) and is_word_vectors(sample):
+        if wants_vectors:
+            return read_word_vectors(lines)
+        if max(text.count(" ") for _, text in sample) > 4:
+            raise ValueError("it holds vectors, but texts are expected.")
+        separator = find_separator(sample, "\t")
+    if separator is None or (separator == NO_SEPARATOR and not is_table):
+        rows = (Row(number, [text]) for number, text in lines if text.strip())
+        header = next(rows, None) if options.header else None
+        return Table(header.cells if header else None, 1, rows)
     table = find_table(read_delimited(lines, separator), options, "line")
     return table._replace(decimal_comma=separator == ";")
 
@@ -63,8 +63,9 @@ def open_table(path: Path, options: Options, *, wants_vectors: bool) -> Table:
 def _json(path: Path, options: Options) -> Table:
     """One value per line, or one array of them."""
     with open_text(path, options.encoding) as file:
-        is_array = re.match(r'\s*\[\s*[\[{"]', file.read(1000)) and suffix_of(path) == ".json"
-        if is_array:
+        # In JSON Lines, a line may be an array of texts or numbers too.
+        opening = r"\s*\[" if suffix_of(path) == ".json" else r"\s*\[ *[{\n]"
+        if re.match(opening, file.read(1000)):
             file.seek(0)
             return _from_records(enumerate(_parse(file.read(), 1), start=1), "record")
     lines = read_lines(path, options.encoding)

@@ -1,0 +1,222 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from numpy.testing import assert_allclose
+from sentence_transformers import SentenceTransformer
+
+import skiso
+from skiso.cli import main
+from skiso.datasets import load_sample, read_vectors
+from tests.helpers import MINILM, blobs, cone, graded_pairs, write
+
+
+def run(line, *more):
+    """Run a command with --json, and return what it printed."""
+    result = CliRunner().invoke(main, [*line.split(), *more, "--json"], catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.fixture
+def X():
+    rows = cone(dtype=np.float32)
+    np.save("X.npy", rows)
+    return rows
+
+
+def test_help_has_examples():
+    for name, command in main.commands.items():
+        result = CliRunner().invoke(main, [name, "--help"])
+        assert result.exit_code == 0
+        assert name == "demo" or f"skiso {name} " in command.help
+
+
+def test_diagnose_and_its_page(X):
+    labels = ["<script>alert(1)</script>", "=1+1", "$a_$"] * 200
+    frame = pd.DataFrame({"embedding": list(X), "language": labels})
+    frame.to_parquet("<b>.parquet")
+    result = run("diagnose <b>.parquet --html report.html")
+    assert result == skiso.diagnose(X, labels).to_dict()
+
+    tags, texts, page = [], [], HTMLParser()
+    page.handle_starttag, page.handle_data = lambda *tag: tags.append(tag), texts.append
+    page.feed(Path("report.html").read_text("utf-8"))
+    assert not {"script", "b", "link"} & {tag for tag, _ in tags}
+    sources = [dict(attributes)["src"] for tag, attributes in tags if tag == "img"]
+    assert [source[:22] for source in sources] == ["data:image/png;base64,"] * 4
+    assert {*labels, *result["findings"], "Geometry of <b>.parquet"} <= set(texts)
+
+
+@pytest.mark.parametrize(
+    ("options", "estimator"),
+    [
+        ("whiten --components 5 --regularization 1", skiso.Whitener(5, regularization=1)),
+        ("Center", skiso.AllButTheTop(0)),
+        ("cluster_nullifier --clusters 2 --seed 3", skiso.ClusterNullifier(2, random_state=3)),
+    ],
+)
+def test_fit_and_transform(X, options, estimator, small_blocks):
+    run(f"fit X.npy -o m.skiso --method {options}")
+    expected = estimator.fit_transform(X)
+    assert run("transform m.skiso X.npy -o out.npy")["shape"] == list(expected.shape)
+    assert_allclose(np.load("out.npy"), expected, atol=1e-4)
+
+
+def test_languages_ids_and_exports(X, monkeypatch):
+    monkeypatch.setattr("skiso.datasets._files.batches._BATCH_ROWS", 70)
+    ids, language = [f"{row:04}" for row in range(600, 0, -1)], ["en", "ES"] * 300
+    pd.DataFrame(X).assign(ID=ids, Lang=language).to_csv("X.csv", index=False, sep=";", decimal=",")
+    run("fit X.csv --method centre-each-language")
+    run("transform model.skiso X.csv -o out.parquet")
+    expected = skiso.PerLanguage().fit_transform(X, language=language)
+    data = read_vectors("out.parquet", as_bunch=True)
+    assert data.ids.tolist() == ids
+    assert_allclose(data.vectors, expected, atol=1e-5)
+    for target in "onnx", "faiss", "affine":
+        assert Path(run(f"export model.skiso --to {target} --language es")["output"]).is_file()
+    with np.load("model.npz") as affine:
+        assert_allclose(X[1::2] @ affine["matrix"] + affine["bias"], expected[1::2], atol=1e-5)
+    assert "Give --language" in error_of("transform model.skiso X.npy")
+    assert "Choose one with --language" in error_of("export model.skiso")
+
+
+def test_compare_is_the_function(X):
+    pairs, gold = graded_pairs(120, 6)
+    np.save("pairs.npy", pairs)
+    np.savetxt("gold.txt", gold)
+    result = run("compare pairs.npy --scores gold.txt --task sts --folds 3")
+    expected = skiso.compare(pairs, gold, task="sts", cv=3)
+    assert (result["best_name"], result["code"]) == (expected.best_name, expected.code)
+    assert_allclose([row["score"] for row in result["candidates"]], expected.to_frame()["score"])
+
+    np.save("corpus.npy", graded_pairs(100, 6, seed=1)[0])
+    result = run(
+        "compare pairs.npy --scores gold.txt --task sts --fit-on corpus.npy --save b.skiso"
+    )
+    assert result["protocol"] == "transfer"
+    assert skiso.load("b.skiso").fit_on is None
+
+
+def test_compare_with_labels_in_a_file_of_their_own():
+    vectors, labels = blobs(20, width=6)
+    np.save("X.npy", vectors)
+    pd.DataFrame({"id": range(60), "Label": labels}).to_csv("y.csv", index=False)
+    assert run("compare X.npy --labels y.csv --task classification")["best_name"] == "no change"
+    assert run("compare X.npy --task classification")["best_name"] is None
+
+
+def test_queries_with_a_map_of_their_own():
+    documents = cone(200, 8, offset=0, decay=0)
+    queries = documents + np.array([6, -6] * 4)
+    np.save("queries.npy", queries)
+    np.save("documents.npy", documents)
+    sides = skiso.PairSimilarity(skiso.AllButTheTop(0), query_transformer=skiso.AllButTheTop(0))
+    skiso.save(sides.fit(np.stack([queries, documents], axis=1)), "sides.skiso")
+    assert run("compare queries.npy documents.npy --task retrieval")["best_name"] != "no change"
+    run("transform sides.skiso queries.npy --queries -o q.npy")
+    run("transform sides.skiso documents.npy -o d.npy")
+    assert_allclose(np.load("q.npy"), np.load("d.npy"), atol=1e-9)
+
+
+def test_from_a_file_of_texts_to_a_served_model():
+    sample = load_sample()
+    pd.DataFrame(sample.pairs[:40]).assign(score=sample.scores[:40]).to_csv(
+        "pairs.csv", header=False, index=False
+    )
+    run("compare pairs.csv --task sts --folds 2 --max-width 16 --save best.skiso --model", MINILM)
+    assert run("transform best.skiso pairs.csv")["shape"][:2] == [40, 2]
+    served = SentenceTransformer(run("export best.skiso")["output"])
+    assert_allclose(
+        served.encode(sample.pairs[:40, 1].tolist()), np.load("out.npy")[:, 1], atol=1e-4
+    )
+
+
+def test_truncation_is_counted_over_the_whole_file(monkeypatch):
+    monkeypatch.setattr("skiso.datasets._files.batches._BATCH_ROWS", 4)
+    write("texts.txt", "\n".join(load_sample().texts[:24]))
+    run("fit texts.txt --method isotropic --max-length 4 --model", MINILM)
+    result = CliRunner().invoke(main, ["transform", "model.skiso", "texts.txt"])
+    assert result.stderr.count("Warning") == 1
+    assert "24 texts were truncated to 4 tokens" in result.stderr
+
+
+def error_of(line):
+    result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
+    *notes, error = result.stderr.splitlines()
+    assert (result.exit_code != 0, result.stdout) == (True, "")
+    assert all(note.startswith("Read") for note in notes)
+    assert error.startswith("Error: ")
+    return error
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("frobnicate", "No such command"),
+        ("--frobnicate", "No such option"),
+        ("diagnose missing.npy", "does not exist"),
+        ("diagnose texts.txt", "give --model"),
+        ("diagnose X.npy --model any", "hold the text"),
+        ("diagnose X.npy --column text", "ROLE=NAME"),
+        ("diagnose X.npy --html nowhere/report.html", "no folder"),
+        ("compare X.npy", "Missing option '--task'"),
+        ("compare X.npy --task sts", "pairs' first side"),
+        ("compare X.npy X.npy --task sts", "sts needs scores"),
+        ("compare X.npy --task clustering --labels texts.txt", "600 rows and texts.txt 2"),
+        ("compare X.npy --task clustering --save b.skiso", "--save needs labels"),
+        ("compare X.npy --task clustering --fit-on en", "neither a file nor a language"),
+        ("compare pairs.csv --task sts", "no model was given"),
+        ("compare pairs.csv --task retrieval --model any", "--column score="),
+        ("fit X.npy --method zca --clusters 3", "--clusters does not apply"),
+        ("fit X.npy --method isotropic", "needs --model"),
+        ("fit X.npy --method whiten --components 99", "n_components=99"),
+        ("fit X.npy --method erase-language", "needs a language column"),
+        ("transform X.npy m.skiso", "Cannot load X.npy"),
+        ("transform m.skiso X.npy -o X.npy", "also an input"),
+        ("transform m.skiso X.npy -o out.pdf", "must end in"),
+        ("transform m.skiso bad.npy", "NaN in row 555"),
+        ("export m.skiso --to faiss", "different map in each cluster"),
+        ("export m.skiso --to sentence-transformers", "--model"),
+    ],
+)
+def test_errors_are_one_line_and_leave_nothing_behind(X, line, message, small_blocks):
+    skiso.save(skiso.ClusterNullifier(2, n_components=1).fit(X), "m.skiso")
+    write("texts.txt", "One text.\nAnother text.\n")
+    write("pairs.csv", "A cat sleeps.,A cat naps.,4.5\nIt rains.,I sing.,0\n")
+    X[555, 0] = np.nan
+    np.save("bad.npy", X)
+    write("out.npy", "earlier")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert message in error_of(line)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("kill", [signal.SIGKILL, signal.SIGTERM])
+def test_a_kill_in_mid_transform_leaves_the_earlier_output_whole(X, kill):
+    """The input is a pipe that never ends, which also shows that rows stream through."""
+    skiso.save(skiso.Whitener().fit(X), "m.skiso")
+    write("out.npy", "earlier")
+    os.mkfifo("endless.csv")
+    process = subprocess.Popen(
+        [sys.executable, "-m", "skiso", "transform", "m.skiso", "endless.csv"]
+    )
+    with open("endless.csv", "w") as pipe:
+        np.savetxt(pipe, np.tile(X, (5, 1)), delimiter=",")
+        pipe.flush()
+        while not any(path.stat().st_size for path in Path().glob(".out.npy.*")):
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.send_signal(kill)
+        assert process.wait() != 0
+    assert Path("out.npy").read_text() == "earlier"
+    assert len(list(Path().glob(".*"))) == (kill == signal.SIGKILL)

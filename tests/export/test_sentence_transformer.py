@@ -1,0 +1,116 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sentence_transformers import SentenceTransformer
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer
+
+import skiso
+from skiso import TextEncoder, TokenPooler
+from skiso._core.delegate import apply, fit_copy
+from skiso.datasets import load_sample
+from skiso.export import to_sentence_transformer
+from tests.helpers import MINILM
+
+TEXTS = load_sample().texts
+NEW = ["", "¿Dónde está la ESTACIÓN? 日本語 [SEP]", *TEXTS[-6:]]
+ZCA = skiso.Whitener(method="zca", regularization=0.1)
+NULLIFIER = skiso.ClusterNullifier(3, n_components=2, random_state=0)
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*truncated")
+
+
+def saved_and_loaded(exported):
+    """Return the loaded model and its modules' names, after moving its folder."""
+    exported.save("first", create_model_card=False)
+    shutil.move("first", "moved")
+    types = [module["type"] for module in json.loads(Path("moved/modules.json").read_text())]
+    is_stock = all(name.startswith("sentence_transformers.") for name in types)
+    loaded = SentenceTransformer("moved", trust_remote_code=not is_stock)
+    return loaded, " ".join(name.rpartition(".")[2] for name in types)
+
+
+@pytest.mark.parametrize(
+    ("pipe", "modules"),
+    [
+        (
+            make_pipeline(TextEncoder(MINILM), PCA(40), skiso.Whitener(20), Normalizer()),
+            "Transformer Pooling Normalize Dense Normalize",
+        ),
+        (
+            make_pipeline(
+                TextEncoder(
+                    MINILM, output="tokens", special_tokens="keep", prompt="q: ", max_length=12
+                ),
+                TokenPooler(ZCA),
+                skiso.PerLanguage(),
+            ),
+            "Transformer Pooling Dense",
+        ),
+        (
+            make_pipeline(
+                TextEncoder(MINILM, tokenizer_kwargs={"do_lower_case": False}), NULLIFIER
+            ),
+            "Transformer Pooling Normalize VectorCorrection",
+        ),
+        # Stock pooling would count [CLS] and [SEP], which this correction never saw.
+        (make_pipeline(TextEncoder(MINILM, output="tokens"), TokenPooler(ZCA)), "TextPipeline"),
+        (
+            make_pipeline(
+                TextEncoder(MINILM, output="tokens", special_tokens="keep"), TokenPooler(NULLIFIER)
+            ),
+            "TextPipeline",
+        ),
+        (skiso.IsotropicEncoder(MINILM), "TextPipeline"),
+    ],
+    ids=[
+        "affine",
+        "affine on tokens",
+        "clusters",
+        "dropped tokens",
+        "clusters of tokens",
+        "recipe",
+    ],
+)
+def test_the_saved_model_equals_transform(pipe, modules):
+    fitted = fit_copy(pipe, TEXTS[:120], np.array(["en", "es"] * 60, dtype=object))
+    expected = apply(fitted, NEW, np.full(len(NEW), "es", dtype=object))
+    exported = to_sentence_transformer(fitted, language="es")
+    loaded, names = saved_and_loaded(exported)
+    assert names == modules
+    assert loaded.get_embedding_dimension() == expected.shape[1]
+    for model in exported, loaded:
+        assert_allclose(model.encode(NEW), expected, atol=1e-4)
+
+
+def test_a_correction_of_vectors_and_a_loaded_model(minilm_vectors):
+    model, pca = SentenceTransformer(MINILM), PCA(16).fit(minilm_vectors)
+    before = model.encode(NEW)
+    exported = to_sentence_transformer(pca, model)
+    assert_allclose(exported.encode(NEW), pca.transform(before), atol=1e-4)
+    exported[0].max_seq_length = 3
+    assert (len(model), model.max_seq_length) == (3, 256)
+
+    model.truncate_dim = 100
+    whitener = skiso.Whitener(8).fit(minilm_vectors[:, :100])
+    loaded, _ = saved_and_loaded(to_sentence_transformer(whitener, model))
+    assert_allclose(loaded.encode(NEW), whitener.transform(before[:, :100]), atol=1e-4)
+
+
+def test_refusals(minilm_vectors, minilm_tokens):
+    whitener = skiso.Whitener(8).fit(minilm_vectors)
+    other = SentenceTransformer(MINILM, truncate_dim=9)
+    for estimator, model, message in [
+        (whitener, None, "name the model"),
+        (whitener, other, "has 9 features"),
+        (make_pipeline(TextEncoder(MINILM), whitener), other, "has other vectors"),
+        (TokenPooler().fit(minilm_tokens), MINILM, "which tokens and layers"),
+        (TextEncoder(MINILM, output="tokens"), None, "Add a TokenPooler"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            to_sentence_transformer(estimator, model)
