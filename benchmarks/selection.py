@@ -12,9 +12,10 @@ import functools
 import time
 import warnings
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from common import CACHE, MBERT, OUTPUT, XLMR, parser, resumable, show
+from common import CACHE, MBERT, OUTPUT, XLMR, parser, resumable, save_figure, show
 from scipy import stats
 
 import skiso
@@ -99,6 +100,24 @@ def do_no_harm(models: list[str]) -> None:
     )
 
 
+def draw_sts() -> None:
+    """The README's figure: each candidate's isotropy against its gain, for two of the models."""
+    titles = {"mBERT": "mBERT (untuned)", "multi-MiniLM": "Multilingual MiniLM (tuned)"}
+    figure, axes = plt.subplots(1, 2, figsize=(8.6, 3.3), sharey=True, layout="constrained")
+    for (model, title), ax in zip(titles.items(), axes, strict=True):
+        cell = pd.read_json(OUTPUT / "selection" / f"{model}-sts.json").set_index("candidate")
+        cell["gain"] = cell["score"] - cell["score"]["no change"]
+        choice = cell[cell["chosen"]].iloc[0]
+        ax.axhline(0, color="0.6", linewidth=0.8)
+        ax.scatter(cell["isotropy"], cell["gain"], s=22, alpha=0.7, label="a correction")
+        label = f"chosen: {choice.name}"
+        ax.scatter(choice["isotropy"], choice["gain"], s=150, marker="*", c="tab:red", label=label)
+        ax.set(title=title, xlabel="Isotropy after the correction (IsoScore)")
+        ax.legend(fontsize="small", loc="lower right")
+    axes[0].set_ylabel("STS points gained, Spanish-English")
+    save_figure(figure, "selection.png")
+
+
 def null_trials(task: str, n_trials: int) -> list[dict]:
     """Real vectors, cut down for speed, with shuffled labels or shuffled documents."""
     X, y, options = load("MiniLM", task)
@@ -153,6 +172,8 @@ def main() -> None:
         return timing()
     if options.models:
         do_no_harm(options.models)
+    if {"mBERT", "multi-MiniLM"} <= set(options.models):
+        draw_sts()
     if options.trials:
         false_winners(options.trials)
 

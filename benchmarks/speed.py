@@ -15,9 +15,10 @@ import faiss
 import numpy as np
 import pandas as pd
 import torch
-from common import MBERT, parser, shuffled, token_vectors
+from common import CACHE, MBERT, STS17_TRACKS, parser, shuffled, token_vectors
 from IsoScore.IsoScore import IsoScore
 from sentence_transformers import SentenceTransformer
+from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances_argmin_min
@@ -25,24 +26,27 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.preprocessing import normalize
 
 import skiso
-from skiso.datasets import fetch_stsb
+from skiso.datasets import fetch_sts17, fetch_stsb
 
 N_ITERATIONS = 20
 
 
-class Recipe:
+class Recipe(BaseEstimator):
     """The cluster method as a user would write it."""
 
-    def fit(self, X):
-        self.kmeans = KMeans(7, n_init=1, random_state=0).fit(X)
+    def __init__(self, random_state=0):
+        self.random_state = random_state
+
+    def fit(self, X, y=None):
+        self.kmeans = KMeans(7, n_init=1, random_state=self.random_state).fit(X)
         self.pcas = [PCA(12).fit(X[self.kmeans.labels_ == label]) for label in range(7)]
         return self
 
     def transform(self, X):
         labels, result = self.kmeans.predict(X), np.empty_like(X)
         for label, pca in enumerate(self.pcas):
-            rows = X[labels == label]
-            result[labels == label] = rows - pca.inverse_transform(pca.transform(rows))
+            if len(rows := X[labels == label]):
+                result[labels == label] = rows - pca.inverse_transform(pca.transform(rows))
         return result
 
 
@@ -238,13 +242,32 @@ def measure(name: str, X: np.ndarray, n_rounds: int, with_scaling: bool) -> list
     ]
 
 
+def sts_over_seeds() -> None:
+    """Does k-means on a sample cost accuracy? Both are fitted on all of STS17's tokens."""
+    tracks = [fetch_sts17(track) for track in STS17_TRACKS]
+    encoder = skiso.TextEncoder(MBERT, output="tokens", cache_dir=CACHE)
+    tokens = encoder.transform([text for track in tracks for text in track.texts])
+    for name, method in {"skiso": skiso.ClusterNullifier, "the recipe": Recipe}.items():
+        means = []
+        for seed in range(5):
+            vectors = skiso.TokenPooler(method(random_state=seed)).fit_transform(tokens)
+            pairs = vectors.reshape(len(tracks), -1, 2, vectors.shape[1])
+            scores = map(skiso.STSScorer(), [None] * len(tracks), pairs, (t.scores for t in tracks))
+            means.append(100 * np.mean(list(scores)))
+        print(f"STS17 after {name}: {np.mean(means):.2f}, deviation {np.std(means, ddof=1):.2f}")
+    print(f"Each is the mean of 5 seeds, fitted on {len(tokens.vectors):,} tokens.")
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("jobs", nargs="*", help="run the jobs whose names contain one of these")
     arguments.add_argument("--rounds", type=int, default=5)
     arguments.add_argument("--times-only", action="store_true", help="skip memory and growth")
+    arguments.add_argument("--sts", action="store_true", help="check accuracy instead of speed")
     options = arguments.parse_args()
     warnings.filterwarnings("ignore", ".*(truncated|from only)")
+    if options.sts:
+        return sts_over_seeds()
     X, rows = token_vectors(200_000), []
     for name in JOBS:
         if options.jobs and not any(word in name for word in options.jobs):

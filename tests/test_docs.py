@@ -1,6 +1,7 @@
 """The README's and the manual's examples run, and their links lead somewhere."""
 
 import re
+import runpy
 
 import pytest
 from sklearn import config_context
@@ -15,8 +16,7 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
-def test_examples_run(page, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def test_examples_run(page, capsys):
     namespace = {}
     with config_context():
         for example in examples(page):
@@ -28,3 +28,8 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
 def test_local_links(page):
     for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists(), target
+
+
+def test_the_api_reference_is_current():
+    expected = runpy.run_path(ROOT / "docs/make_api.py")["page"]()
+    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == expected
