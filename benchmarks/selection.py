@@ -109,11 +109,10 @@ def draw_sts() -> None:
         cell["gain"] = cell["score"] - cell["score"]["no change"]
         choice = cell[cell["chosen"]].iloc[0]
         ax.axhline(0, color="0.6", linewidth=0.8)
-        ax.scatter(cell["isotropy"], cell["gain"], s=22, alpha=0.7, label="a correction")
-        label = f"chosen: {choice.name}"
-        ax.scatter(choice["isotropy"], choice["gain"], s=150, marker="*", c="tab:red", label=label)
-        ax.set(title=title, xlabel="Isotropy after the correction (IsoScore)")
-        ax.legend(fontsize="small", loc="lower right")
+        ax.scatter(cell["isotropy"], cell["gain"], s=22, alpha=0.7)
+        ax.scatter(choice["isotropy"], choice["gain"], s=150, marker="*", c="tab:red")
+        ax.set_title(f"{title}\n★ {choice.name}", fontsize="medium")
+        ax.set(xlabel="Isotropy after the correction (IsoScore)", xlim=(0, 1))
     axes[0].set_ylabel("STS points gained, Spanish-English")
     save_figure(figure, "selection.png")
 
