@@ -9,10 +9,12 @@ from pathlib import Path
 
 
 @contextlib.contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], *, folder: bool = False) -> Iterator[Path]:
     """Give a path to write to, and move what is written onto ``path`` if all goes well."""
     target = check_destination(path)
-    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+    if target.exists() and target.is_dir() != folder:
+        raise FileExistsError(f"Cannot write {path}: it is a {'file' if folder else 'folder'}.")
+    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
     try:
         yield partial
         for file in [partial] if partial.is_file() else filter(Path.is_file, partial.rglob("*")):

@@ -1,6 +1,8 @@
 """What every transformer of vectors has in common."""
 
-from typing import Any
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
@@ -8,6 +10,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from skiso._core.arrays import Matrix
 from skiso._core.vectors import check_input
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit: Method) -> Method:
+    """Make a fit that fails leave the estimator as it was, not half old and half new."""
+
+    @functools.wraps(fit)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        before = dict(vars(self))
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            vars(self).clear()
+            vars(self).update(before)
+            raise
+
+    return cast(Method, guarded)
 
 
 class VectorTransformer(TransformerMixin, BaseEstimator):

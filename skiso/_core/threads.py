@@ -40,6 +40,11 @@ def threaded_map(*, when: bool, max_threads: float = math.inf) -> Iterator[Map]:
         _POOL_IN_USE.release()
 
 
+def blas_limit_to_oneself() -> contextlib.AbstractContextManager[Any]:
+    """For a call that itself lowers BLAS's threads, and would put back a pool's count of 1."""
+    return _POOL_IN_USE
+
+
 def _map_ahead(
     pool: ThreadPoolExecutor, n_ahead: int, function: Callable[[Any], Any], items: Iterable[Any]
 ) -> Iterator[Any]:

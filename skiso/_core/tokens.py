@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skiso._core.arrays import working_dtype
+from skiso._core.arrays import is_tensor, to_numpy, working_dtype
 
 BATCH_VALUES = 2**24
 
@@ -156,7 +156,7 @@ def check_tokens(X: Any) -> Tokens:
 
 
 def _check_arrays(arrays: Iterable[ArrayLike]) -> list[NDArray[Any]]:
-    texts = [np.asarray(text) for text in arrays]
+    texts = [to_numpy(text) if is_tensor(text) else np.asarray(text) for text in arrays]
     if not texts:
         raise ValueError("The list of token vectors is empty; at least one text is required.")
     for row, text in enumerate(texts):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
@@ -86,7 +87,8 @@ def check_matrix(X: Any, *, name: str = "X", min_rows: int = 1) -> Matrix:
 
 def check_input(estimator: BaseEstimator, X: Any, *, reset: bool) -> Matrix:
     """``check_matrix``, and record (``reset``) or compare the width and the column names."""
-    if hasattr(X, "columns") and not reset and not is_dask(X):
+    has_names = hasattr(X, "columns") and not is_dask(X) and not _is_column_of_vectors(X)
+    if has_names and not reset:
         validate_data(estimator, X, reset=False, skip_check_array=True)
         return check_matrix(X)
     matrix = check_matrix(X)
@@ -96,7 +98,7 @@ def check_input(estimator: BaseEstimator, X: Any, *, reset: bool) -> Matrix:
         or hasattr(estimator, "feature_names_in_")
         or matrix.shape[1] != estimator.n_features_in_
     ):
-        named = X if hasattr(X, "columns") else np.empty((0, matrix.shape[1]))
+        named = X if has_names else np.empty((0, matrix.shape[1]))
         validate_data(estimator, named, reset=reset, skip_check_array=True)
     return matrix
 
@@ -127,6 +129,10 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.fl
             f"sample_weight must be finite and not negative, got {weights[invalid[0]]} "
             f"in row {invalid[0]}."
         )
+    if weights.max() > 1e200:
+        raise ValueError(
+            f"sample_weight holds {weights.max():.3g}, whose sums overflow. Scale it down."
+        )
     return weights
 
 
@@ -143,7 +149,15 @@ def unit_rows(X: NDArray[Any], dtype: Any = None, out: Any = None) -> NDArray[An
     return np.divide(X, norms[:, np.newaxis].astype(dtype), dtype=dtype, out=out)
 
 
+def _is_column_of_vectors(frame: Any) -> bool:
+    return frame.shape[1] == 1 and len(frame) > 0 and np.ndim(np.asarray(frame[:1])[0, 0]) > 0
+
+
 def _as_array(X: Any, name: str) -> NDArray[Any]:
+    if np.ma.is_masked(X):
+        raise ValueError(f"{name} has masked values. Fill them in, or drop their rows.")
+    if isinstance(X, list | tuple) and X and is_tensor(X[0]):
+        X = [to_numpy(row) for row in X]
     try:
         array = np.asarray(X)
     except ValueError as error:
@@ -158,6 +172,8 @@ def _as_array(X: Any, name: str) -> NDArray[Any]:
         first = array.flat[0]
         if isinstance(first, str | bytes):
             raise ValueError(f"{name} holds strings, but vectors are expected. {_NEEDS_ENCODER}")
-        if array.ndim == 1 and isinstance(first, np.ndarray | list):
-            return _as_array(array.tolist(), name)  # A frame's column of vectors.
+        if array.shape[1:] in ((), (1,)) and isinstance(first, np.ndarray | list):
+            return _as_array(array.ravel().tolist(), name)  # A frame's column of vectors.
+        if array.dtype == object:
+            return np.where(pd.isna(array), np.nan, array)
     return array

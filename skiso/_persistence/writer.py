@@ -43,13 +43,15 @@ class Writer:
             }
         if isinstance(value, np.ndarray | pd.Series):
             return self._array(np.asarray(value), where)
-        if isinstance(value, pd.DataFrame):
+        if isinstance(value, pd.DataFrame) and value.columns.is_unique:
             return {"frame": self._frame(value, where)}
         if isinstance(value, np.random.RandomState):
             return {"random_state": self.node(value.get_state(), where)}
         if type(value) in NAMES:
             return self._object(value, where)
         advice = "Save its best_estimator_." if hasattr(value, "best_estimator_") else _ADVICE
+        if where.startswith("AutoCorrector.") and "transformer_" not in where:
+            advice = "The winner alone is its transformer_, which can be saved apart."
         raise TypeError(f"Cannot save {where}, of type {type(value).__name__}. {advice}")
 
     def _array(self, array: NDArray[Any], where: str) -> Any:
@@ -68,8 +70,8 @@ class Writer:
         return {
             "index": self.node([frame.index.name, frame.index.tolist()], where),
             "columns": [
-                self.node([name, str(frame[name].dtype), cells[name].tolist()], where)
-                for name in frame
+                self.node([name, str(dtype), own.tolist()], where)
+                for (name, own), dtype in zip(cells.items(), frame.dtypes, strict=True)
             ],
         }
 

@@ -10,7 +10,7 @@ from sklearn.utils import Bunch
 
 import skiso
 from skiso.cli._console import json_option, note, report
-from skiso.cli._inputs import FILE, OUTPUT, Source, check_output, source_options
+from skiso.cli._inputs import FILE, OUTPUT, Source, check_output, check_suffix, source_options
 from skiso.datasets._files.cells import language_code
 
 _PAIR_TASKS = ["sts", "retrieval"]
@@ -57,7 +57,9 @@ def compare(
     skiso compare vectors.npy --labels topics.txt --task clustering
     """
     check_output(save, file, second, targets, Path(fit_on) if fit_on else None)
-    data = _read(source, file, second, task)
+    check_suffix(save, ".skiso")
+    own = {r: name for r, name in source.options.columns.items() if r not in ("label", "score")}
+    data = _read(source if targets is None else source.changed(columns=own), file, second, task)
     y = _targets(source, data, file, targets, task)
     is_labelled = y is not None or task == "retrieval"
     if save is not None and not is_labelled:
@@ -93,15 +95,16 @@ def _read(source: Source, file: Path, second: Path | None, task: str) -> Bunch:
         return source.read_samples(file, or_pairs=False)
     if second is None:
         return source.read(file, ["pairs"], texts="model" in source.encoder)
-    if source.language is not None and source.language.count(",") == 1:
-        languages = source.language.split(",")
-    else:
-        languages = [source.language] * 2  # type: ignore[list-item]
+    codes: list[Any] = [None] if source.language is None else source.language.split(",", 1)
+    languages = codes[0], codes[-1]
     data, other = (
         Source(source.options, language, source.encoder).read_samples(path, or_pairs=False)
         for path, language in zip((file, second), languages, strict=True)
     )
     _check_aligned(data, file, other, second)
+    has_ids = data.ids is not None and other.ids is not None
+    if has_ids and set(data.ids) == set(other.ids) and (data.ids != other.ids).any():
+        raise ValueError(f"{file} and {second} have the same ids in different orders.")
     if data.samples.shape != other.samples.shape:
         raise ValueError(f"The vectors in {file} and {second} differ in width.")
     data.samples = np.stack([data.samples, other.samples], axis=1)
@@ -116,7 +119,7 @@ def _targets(source: Source, data: Bunch, file: Path, targets: Path | None, task
     field = "scores" if task in _PAIR_TASKS else "labels"
     y = data[field]
     if targets is not None:
-        other = source.for_other_files().read(targets, [field])
+        other = source.for_other_file(field[:-1]).read(targets, [field])
         _check_aligned(data, file, other, targets)
         if data.ids is not None and other.ids is not None and (data.ids != other.ids).any():
             raise ValueError(f"The ids in {file} and {targets} differ, or are in another order.")
@@ -127,9 +130,9 @@ def _targets(source: Source, data: Bunch, file: Path, targets: Path | None, task
             "sts, or ignore the scores with --column score=."
         )
     if task == "sts" and y is None:
+        choice = "--column score=NAME or " if data.kind == "pairs" else ""
         raise ValueError(
-            f"sts needs scores, and {file} has none. {data.listing} Use --column score=NAME or "
-            "--scores FILE."
+            f"sts needs scores, and {file} gives none. {data.listing} Use {choice}--scores FILE."
         )
     return y
 
@@ -157,7 +160,7 @@ def _corpus(source: Source, data: Bunch, fit_on: str | None) -> dict[str, Any]:
         if data.language is None or language_code(fit_on) not in data.language:
             raise click.UsageError(f"--fit-on {fit_on} is neither a file nor a language of FILE.")
         return {"fit_on": language_code(fit_on)}
-    corpus = source.for_other_files().read_samples(Path(fit_on))
+    corpus = source.for_other_file().without("label", "score").read_samples(Path(fit_on))
     language = None if data.language is None else corpus.language
     return {"fit_on": corpus.samples, "fit_on_language": language}
 

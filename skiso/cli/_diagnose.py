@@ -8,7 +8,7 @@ import skiso
 from skiso._core.atomic import replacing
 from skiso._core.extras import require
 from skiso.cli._console import json_option, note, report
-from skiso.cli._inputs import FILE, OUTPUT, Source, check_output, source_options
+from skiso.cli._inputs import FILE, OUTPUT, Source, check_output, check_suffix, source_options
 
 
 @click.command()
@@ -29,8 +29,9 @@ def diagnose(file: Path, page: Path | None, tokens: bool, as_json: bool, source:
         raise click.UsageError("--tokens needs --model.")
     if page is not None:
         check_output(page, file)
+        check_suffix(page, ".html")
         require("matplotlib", extra="plot", needed_by="--html")
-    data = source.read_samples(file)
+    data = source.without("id", "label", "score", "group").read_samples(file)
     X = data.samples if encoder is None else encoder.transform(data.samples)
     diagnosis = skiso.diagnose(X, data.language)
     if page is not None:

@@ -10,8 +10,9 @@ from skiso import export as exporters
 from skiso._core.atomic import replacing
 from skiso._core.delegate import chain
 from skiso.cli._console import json_option, note, report
-from skiso.cli._inputs import FILE, check_output
+from skiso.cli._inputs import FILE, check_output, check_suffix
 from skiso.cli._saved import load_sides, required_languages, takes_texts
+from skiso.datasets._files.cells import language_code
 
 _SENTENCE_TRANSFORMERS = "sentence-transformers"
 _SUFFIXES = {_SENTENCE_TRANSFORMERS: "", "onnx": ".onnx", "faiss": ".faiss", "affine": ".npz"}
@@ -61,16 +62,24 @@ def export(
         note("This is the documents' map. Queries have their own: export it with --queries.")
     if target is None:
         by_suffix = {suffix: name for name, suffix in _SUFFIXES.items()}
-        usual = _SENTENCE_TRANSFORMERS if model or takes_texts(steps) else "onnx"
-        target = by_suffix.get(output.suffix.lower(), usual) if output else usual
+        target = _SENTENCE_TRANSFORMERS if model or takes_texts(steps) else "onnx"
+        if output is not None and output.suffix:
+            if output.suffix.lower() not in by_suffix:
+                raise click.UsageError(f"{output} does not name a target. Give --to.")
+            target = by_suffix[output.suffix.lower()]
     if model is not None and target != _SENTENCE_TRANSFORMERS:
         raise click.UsageError("--model is for --to sentence-transformers.")
-    if language is None and len(choices := required_languages(steps)) > 1:
+    choices = required_languages(steps)
+    if language is not None and language not in choices:
+        language = language_code(language)
+    if language is None and len(choices) > 1:
         raise ValueError(f"Each of {choices} has its own map. Choose one with --language.")
     stem = saved.stem + "-queries" * queries
     output = output or saved.with_name(stem + (_SUFFIXES[target] or "-model"))
     check_output(output, saved)
-    with replacing(output) as partial:
+    if not (is_folder := target == _SENTENCE_TRANSFORMERS):
+        check_suffix(output, _SUFFIXES[target])
+    with replacing(output, folder=is_folder) as partial:
         remark = _write(target, chain(steps), model, language, partial)
     report(as_json, {"to": target, "output": str(output)}, f"Wrote {output}. {remark}")
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import Normalizer
 import skiso
 from skiso._core.delegate import fit_copy
 from skiso.cli._console import json_option, report
-from skiso.cli._inputs import FILE, OUTPUT, Source, check_output, source_options
+from skiso.cli._inputs import FILE, OUTPUT, Source, check_output, check_suffix, source_options
 
 # Each method's estimator, and the parameters that options may set.
 _METHODS: dict[str, tuple[Any, list[str]]] = {
@@ -73,8 +73,9 @@ def fit(
     skiso fit texts.csv --model google-bert/bert-base-multilingual-cased --method isotropic
     """
     check_output(output, file)
+    check_suffix(output, ".skiso")
     steps = _steps(method, parameters, tokens, seed, source) + [Normalizer()] * normalize
-    data = source.read_samples(file)
+    data = source.without("id", "label", "score", "group").read_samples(file)
     if "language" in method and data.language is None:
         raise ValueError(f"{method} needs a language column, and {file} has none. {data.listing}")
     estimator = make_pipeline(*steps) if len(steps) > 1 else steps[0]

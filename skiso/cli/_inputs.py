@@ -1,5 +1,6 @@
 """The options that say how to read a file and how to encode its texts."""
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +16,8 @@ from skiso._core.atomic import check_destination
 from skiso.cli._console import note
 from skiso.datasets._files.batches import read_batches, read_whole
 from skiso.datasets._files.cells import language_code
-from skiso.datasets._files.rows import Options
+from skiso.datasets._files.columns import WrongKindError
+from skiso.datasets._files.rows import Options, peek
 from skiso.datasets._read import file_options
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -55,31 +57,35 @@ class Source:
     def text_encoder(self, **settings: Any) -> TextEncoder | None:
         return TextEncoder(**self.encoder, **settings) if "model" in self.encoder else None
 
-    def for_other_files(self) -> "Source":
-        """Column choices and languages are about the main file."""
-        return Source(Options(encoding=self.options.encoding), None, self.encoder)
+    def for_other_file(self, *roles: str) -> "Source":
+        """Options are about the main file, but for the encoding and the columns of ``roles``."""
+        columns = {role: name for role, name in self.options.columns.items() if role in roles}
+        return Source(Options(columns, encoding=self.options.encoding), None, self.encoder)
+
+    def without(self, *roles: str) -> "Source":
+        """For a command that has no use for these columns."""
+        return self.changed(unused=roles)
+
+    def changed(self, **options: Any) -> "Source":
+        return dataclasses.replace(self, options=dataclasses.replace(self.options, **options))
 
     def read(self, path: Path, kinds: Sequence[str], *, texts: bool | None = None) -> Bunch:
-        data = read_whole(path, kinds, self.options)
+        with _suggesting_a_model():
+            data = read_whole(path, kinds, self.options)
         note(f"Read {len(data.samples):,} {_described(data)} from {path}{_roles(data)}.")
         return self._finished(data, path, texts)
 
     def batches(self, path: Path, kinds: Sequence[str], *, texts: bool) -> Iterator[Bunch]:
-        for position, batch in enumerate(read_batches(path, kinds, self.options)):
-            if position == 0:
-                note(f"Reading {_described(batch)} from {path}{_roles(batch)}.")
-            yield self._finished(batch, path, texts)
+        with _suggesting_a_model():
+            (first,), batches = peek(read_batches(path, kinds, self.options), 1)
+        note(f"Reading {_described(first)} from {path}{_roles(first)}.")
+        return (self._finished(batch, path, texts) for batch in batches)
 
     def read_samples(self, path: Path, *, or_pairs: bool = True) -> Bunch:
         """Texts if there is a model, else vectors. Both sides of pairs count as samples."""
         has_model = "model" in self.encoder
         kinds = ["texts" if has_model else "vectors", *["pairs"] * or_pairs]
-        try:
-            data = self.read(path, kinds, texts=has_model)
-        except ValueError as error:
-            if not has_model and "hold the vector" in str(error):
-                raise ValueError(f"{error} For texts, give --model.") from None
-            raise
+        data = self.read(path, kinds, texts=has_model)
         if data.kind == "pairs":
             if data.language is not None:
                 sides = data.language.reshape(len(data.samples), -1)
@@ -130,6 +136,23 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
     """Before any long work, and so that no input is lost."""
     if output is not None and check_destination(output) in (p.resolve() for p in inputs if p):
         raise ValueError(f"{output} is also an input. Choose another name for the output.")
+
+
+def check_suffix(output: Path | None, suffix: str) -> None:
+    """A slip such as ``fit -o vectors.npy`` must not replace a file of another kind."""
+    if output is not None and output.is_file() and output.suffix.lower() != suffix:
+        raise ValueError(
+            f"{output} exists, and is no {suffix} file. Delete it, or choose another name."
+        )
+
+
+@contextlib.contextmanager
+def _suggesting_a_model() -> Iterator[None]:
+    try:
+        yield
+    except WrongKindError as error:
+        advice = " For texts, give --model." * ("hold the vector" in str(error))
+        raise ValueError(f"{error}{advice}") from None
 
 
 def _described(data: Bunch) -> str:

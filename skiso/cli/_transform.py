@@ -55,7 +55,8 @@ def transform(
     check_output(output.with_suffix(".ids.txt"), file)
     sides = [_ready(steps, source) for steps in load_sides(saved)]
     texts = takes_texts(sides[1])
-    batches = source.batches(file, ["texts" if texts else "vectors", "pairs"], texts=texts)
+    kinds = ["texts" if texts else "vectors", "pairs"]
+    batches = source.without("label", "score", "group").batches(file, kinds, texts=texts)
     run = _Run([sides[0], sides[0] if queries else sides[1]], file)
     written = list(map(str, write_vectors(output, run.over(batches))))
     for limit, count in run.truncated.items():

@@ -56,8 +56,10 @@ def run_lloyd(
         _move_rows(sums, units, weights, counted, labels, each)
         counted = labels
         # Opposite rows can cancel; then any direction is as good as the old one.
-        has_direction = np.linalg.norm(sums, axis=1, keepdims=True) > 1e-12 * weights.max()
-        centres = np.where(has_direction, unit_rows(sums, centres.dtype), centres)
+        has_direction = np.linalg.norm(sums, axis=1) > 1e-12 * np.bincount(
+            labels, weights, n_clusters
+        )
+        centres = np.where(has_direction[:, np.newaxis], unit_rows(sums, centres.dtype), centres)
         labels, distances = assign(units, centres, each)
         previous, inertia = inertia, weights @ distances
         all_filled = np.bincount(labels, weights, n_clusters).all()

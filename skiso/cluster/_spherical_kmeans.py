@@ -15,7 +15,7 @@ from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skiso._core.arrays import working_dtype
-from skiso._core.base import VectorTransformer
+from skiso._core.base import VectorTransformer, all_or_nothing
 from skiso._core.blocks import BLOCK_VALUES, IN_CACHE, map_blocks
 from skiso._core.params import check_integer, check_real
 from skiso._core.threads import threaded_map
@@ -93,6 +93,7 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
         self.tol = tol
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters.
 
@@ -115,9 +116,9 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
                 f"got n_samples={np.count_nonzero(pull)}."
             )
 
-        starts = self._starts(units, pull)
+        starts, shares = self._starts(units, pull), pull / pull.max()
         with threaded_map(when=units.size > 2 * BLOCK_VALUES) as each:
-            runs = (run_lloyd(units, pull, own, self.max_iter, self.tol, each) for own in starts)
+            runs = (run_lloyd(units, shares, own, self.max_iter, self.tol, each) for own in starts)
             best = min(runs, key=lambda run: run.inertia)
         n_found = np.count_nonzero(np.bincount(best.labels, pull))
         if n_found < self.n_clusters:
@@ -125,10 +126,10 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
                 f"Only {n_found} of n_clusters={self.n_clusters} clusters have rows; X may "
                 "have fewer distinct directions than that.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         self.cluster_centers_, self.labels_, self.n_iter_ = best.centres, best.labels, best.n_iter
-        self.inertia_ = best.inertia + float((weights - pull).sum())
+        self.inertia_ = float(best.inertia * pull.max() + (weights - pull).sum())
         self._n_features_out = self.n_clusters
         return self
 

@@ -1,6 +1,7 @@
 """Read users' own vectors, texts and pairs."""
 
 import codecs
+import dataclasses
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -46,7 +47,9 @@ def read_vectors(
     >>> read_vectors("words.vec", as_bunch=True).ids.tolist()
     ['sun', 'moon']
     """
-    data = read_whole(path, ["vectors"], file_options(columns, header, separator, sheet, encoding))
+    data = _read(
+        path, "vectors", file_options(columns, header, separator, sheet, encoding), as_bunch
+    )
     return _bunch(data, "labels", vectors=data.samples) if as_bunch else data.samples
 
 
@@ -100,7 +103,7 @@ def read_texts(
     >>> read_texts("films.csv", as_bunch=True).labels.tolist()
     ['spy', 'drama']
     """
-    data = read_whole(path, ["texts"], file_options(columns, header, separator, sheet, encoding))
+    data = _read(path, "texts", file_options(columns, header, separator, sheet, encoding), as_bunch)
     texts = data.samples.tolist()
     return _bunch(data, "labels", texts=texts) if as_bunch else texts
 
@@ -136,7 +139,7 @@ def read_pairs(
     >>> pairs[0].tolist(), scores.tolist()
     (['A cat sleeps.', 'A cat naps.'], [4.5, 0.0])
     """
-    data = read_whole(path, ["pairs"], file_options(columns, header, separator, sheet, encoding))
+    data = _read(path, "pairs", file_options(columns, header, separator, sheet, encoding), as_bunch)
     return _bunch(data, "scores", pairs=data.samples) if as_bunch else (data.samples, data.scores)
 
 
@@ -159,6 +162,11 @@ def file_options(
         raise ValueError(f"There is no encoding {encoding!r}.") from None
     name = "utf-8-sig" if name == "utf-8" else name  # The same, but it allows a BOM.
     return Options(dict(columns or {}), header, separator, sheet, name)
+
+
+def _read(path: File, kind: str, options: Options, as_bunch: bool) -> Bunch:
+    unused = () if as_bunch else ("id", "label", "language", "language1", "language2", "group")
+    return read_whole(path, [kind], dataclasses.replace(options, unused=unused))
 
 
 def _bunch(data: Bunch, target: str, **samples: Any) -> Bunch:

@@ -4,10 +4,12 @@ import copy
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from skiso._core.delegate import apply, chain
 from skiso._core.extras import require
 from skiso._core.labels import check_language
+from skiso._persistence.writer import Writer
 from skiso.export._stages import Affine, Normalize, NotExpressibleError, fitted_steps, stages_of
 from skiso.text import TextEncoder, TokenPooler
 from skiso.text._forward import Settings
@@ -62,14 +64,16 @@ def to_sentence_transformer(estimator: Any, model: Any = None, *, language: Any 
         modules = _after_own_modules(source, settings, steps[1:], language, width)
         modules = modules or _stock_token_modules(source, settings, steps[1:], language)
     if modules is None:
-        wrapper = TextPipeline(chain(steps), language, width)
+        wrapper = TextPipeline(chain([clone(steps[0]), *_own_copy(steps[1:])]), language, width)
         return library.SentenceTransformer(modules=[wrapper], device=str(source.device))
-    prompt_name = "default" if settings.prompt else None
+    # encode_query and encode_document have prompts of their own, which are empty by default.
+    prompts = {name: own or settings.prompt for name, own in source.prompts.items()}
     exported = library.SentenceTransformer(
         modules=modules,
         device=str(source.device),
-        prompts={**source.prompts, **({prompt_name: settings.prompt} if prompt_name else {})},
-        default_prompt_name=prompt_name,
+        prompts=prompts | ({"default": settings.prompt} if settings.prompt else {}),
+        default_prompt_name="default" if settings.prompt else None,
+        similarity_fn_name=source.similarity_fn_name,
     )
     if settings.max_length != source.max_seq_length:
         exported.max_seq_length = settings.max_length
@@ -118,7 +122,7 @@ def _after_own_modules(
         return None
     later = _stock_modules(steps, language)
     if later is None:
-        later = [VectorCorrection(chain(steps), language, width)]
+        later = [VectorCorrection(chain(_own_copy(steps)), language, width)]
     return [*_copies(source), *later]
 
 
@@ -170,6 +174,15 @@ def _stock_modules(steps: list[Any], language: Any) -> list[Any] | None:
         else:
             return None
     return result
+
+
+def _own_copy(steps: list[Any]) -> list[Any]:
+    """Steps for a skiso module, which must be able to save them and outlive a refit."""
+    try:
+        Writer().node(steps, "steps")
+    except TypeError as error:
+        raise NotExpressibleError(f"The exported model could not be saved. {error}") from None
+    return copy.deepcopy(steps)
 
 
 def _copies(source: Any) -> list[Any]:

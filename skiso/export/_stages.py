@@ -81,6 +81,8 @@ def fitted_steps(estimator: Any) -> list[Any]:
     for step in steps_of(estimator):
         if not isinstance(step, TextEncoder | Normalizer | FunctionTransformer):
             check_is_fitted(step)
+        if isinstance(step, Whitener | AllButTheTop) and step._is_stream:
+            step._review_fit()  # As transform would.
         if isinstance(step, IsotropicEncoder):
             steps += fitted_steps(step.pipeline_)
         elif isinstance(step, AutoCorrector | PairSimilarity):

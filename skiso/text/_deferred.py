@@ -59,7 +59,9 @@ class DeferredTokens(Tokens):
     def _text(self, row: int) -> NDArray[Any]:
         if "vectors" in vars(self):
             return super()._text(row)
-        return self._encode([self._texts[row]], np.array([row]))[0]
+        vectors = self._encode([self._texts[row]], np.array([row]))[0]
+        vectors.flags.writeable = False  # A change to it would be lost.
+        return vectors
 
     def _take(self, rows: NDArray[np.intp]) -> Tokens:
         if "vectors" in vars(self):

@@ -1,5 +1,6 @@
 """Texts to sentence, token or word vectors."""
 
+import functools
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -172,7 +173,9 @@ class TextEncoder(_AnyOutput, _SentenceOutput, BaseEstimator):
         texts = check_texts(X)
         model, fingerprint = self._load()
         settings = self._settings(model)
-        if self.output != "sentence" and (deferred := self._defer(model, settings, texts)):
+        if self.output != "sentence" and (
+            deferred := self._defer(model, fingerprint, settings, texts)
+        ):
             return deferred
         rows = self._rows(model, fingerprint, settings, texts, range(len(texts)))
         _warn_of_truncation([row.truncated for row in rows], settings.max_length)
@@ -180,7 +183,9 @@ class TextEncoder(_AnyOutput, _SentenceOutput, BaseEstimator):
             return np.concatenate([row.vectors for row in rows])
         return _as_tokens(rows)
 
-    def _defer(self, model: Any, settings: Settings, texts: list[str]) -> Tokens | None:
+    def _defer(
+        self, model: Any, fingerprint: str, settings: Settings, texts: list[str]
+    ) -> Tokens | None:
         """Tokens that are encoded when read, if they are too many to hold."""
         width = model.transformers_model.config.hidden_size * len(settings.layers)
         # No tokenizer makes more than about a token per byte, and this bound is far cheaper.
@@ -192,11 +197,17 @@ class TextEncoder(_AnyOutput, _SentenceOutput, BaseEstimator):
         if lengths.sum() * width <= _HELD_VALUES:
             return None
         _warn_of_truncation((counts > lengths).tolist(), settings.max_length, stacklevel=5)
-        encode = clone(self).set_params(progress=False)._encode_batch
+        if settings.special_tokens == "drop":
+            lengths -= model.tokenizer.num_special_tokens_to_add()
+        encode = functools.partial(
+            clone(self).set_params(progress=False)._encode_batch, fingerprint
+        )
         return DeferredTokens(encode, np.array(texts, dtype=object), lengths, width, self.progress)
 
-    def _encode_batch(self, texts: list[str], numbers: NDArray[np.intp]) -> Tokens:
+    def _encode_batch(self, expected: str, texts: list[str], numbers: NDArray[np.intp]) -> Tokens:
         model, fingerprint = self._load()
+        if fingerprint != expected:
+            raise ValueError("The model has changed since these Tokens were made. Transform again.")
         return _as_tokens(self._rows(model, fingerprint, self._settings(model), texts, numbers))
 
     def _rows(

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skiso._core.base import all_or_nothing
 from skiso._core.delegate import apply, fit_copy, is_identity
 from skiso._core.labels import Language, check_language, take
 from skiso._core.names import numbered_names
@@ -83,6 +84,7 @@ class TokenPooler(TransformerMixin, BaseEstimator):
         self.max_tokens = max_tokens
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, language: Any = None) -> Self:
         """Fit the transformer on all token vectors.
 

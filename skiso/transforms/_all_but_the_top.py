@@ -91,5 +91,5 @@ class AllButTheTop(OneToOneFeatureMixin, MomentsTransformer):
                 f"The {self.n_samples_seen_} fitted rows span no more than the "
                 f"{self.n_components_} direction(s) removed, so they all come out as zero. "
                 "Fit on more distinct rows, or lower n_components.",
-                stacklevel=4,
+                stacklevel=5,
             )

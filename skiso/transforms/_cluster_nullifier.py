@@ -13,12 +13,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.random import sample_without_replacement
 
 from skiso._core.arrays import Block, Matrix, namespace, working_dtype
-from skiso._core.base import VectorTransformer
+from skiso._core.base import VectorTransformer, all_or_nothing
 from skiso._core.blocks import cached_blocks, map_blocks, on_rows
 from skiso._core.moments import Moments, Weights, can_be_quick, check_width, cluster_moments
 from skiso._core.neighbours import Centres
 from skiso._core.params import check_integer
 from skiso._core.spectrum import Spectrum, project_out, spectrum
+from skiso._core.threads import blas_limit_to_oneself
 from skiso._core.vectors import check_input, check_weights, require_some_weight
 
 _KMEANS_ROWS = 10_000
@@ -90,6 +91,7 @@ class ClusterNullifier(OneToOneFeatureMixin, VectorTransformer):
         self.n_components = n_components
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters and their dominant directions.
 
@@ -118,7 +120,7 @@ class ClusterNullifier(OneToOneFeatureMixin, VectorTransformer):
                 f"{self.n_clusters - len(clusters)} of {self.n_clusters} clusters had fewer "
                 "than two distinct rows and were merged into their neighbours. Fit on more "
                 "rows, or lower n_clusters.",
-                stacklevel=2,
+                stacklevel=3,
             )
         dtype = working_dtype(X.dtype)
         self.cluster_centers_ = np.array([cluster.mean for cluster in clusters], dtype=dtype)
@@ -161,7 +163,7 @@ def _nullify(means: NDArray[Any], axes: NDArray[Any], block: Block, out: Block =
 
 
 def _run_kmeans(kmeans: KMeans, weights: Weights, sample: NDArray[Any]) -> NDArray[Any]:
-    with warnings.catch_warnings():
+    with blas_limit_to_oneself(), warnings.catch_warnings():
         # It warns of duplicate centres, which are merged and reported by fit.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return kmeans.fit(sample, sample_weight=weights).cluster_centers_
@@ -206,6 +208,6 @@ def _dominant_directions(
         warnings.warn(
             f"Removing n_components={n_components} would leave nothing of {len(spared)} "
             f"cluster(s), so fewer were removed: {', '.join(spared)}. {advice}",
-            stacklevel=3,
+            stacklevel=4,
         )
     return components

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skiso._core.arrays import Matrix, working_dtype
-from skiso._core.base import VectorTransformer
+from skiso._core.base import VectorTransformer, all_or_nothing
 from skiso._core.moments import Moments, Weights, can_be_quick
 from skiso._core.spectrum import Spectrum, spectrum
 from skiso._core.vectors import check_input, check_weights, require_some_weight
@@ -51,6 +51,7 @@ class MomentsTransformer(VectorTransformer):
 
     _fitted_attribute = "mean_"
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the correction.
 
@@ -65,6 +66,7 @@ class MomentsTransformer(VectorTransformer):
         require_some_weight(rows.weights)
         return self._fit(rows)
 
+    @all_or_nothing
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Add a batch. The result equals ``fit`` on all the rows seen so far.
 

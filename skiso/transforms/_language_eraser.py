@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin
 
 from skiso._core.arrays import Block, Matrix, like, namespace, working_dtype
-from skiso._core.base import VectorTransformer
+from skiso._core.base import VectorTransformer, all_or_nothing
 from skiso._core.blocks import IN_CACHE, map_blocks
 from skiso._core.labels import check_language, complete_language_codes
 from skiso._core.moments import Moments, group_means
@@ -68,6 +68,7 @@ class LanguageEraser(OneToOneFeatureMixin, VectorTransformer):
         self.n_components = n_components
         self.method = method
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, language: Any = None) -> Self:
         """Find the directions that carry language.
 
@@ -126,7 +127,7 @@ def _least_squares_readout(X: Matrix, axes: NDArray[np.float64]) -> NDArray[np.f
         warnings.warn(
             f"method='leace' inverts a covariance of width {X.shape[1]} from only {len(X)} "
             "rows, so it will leave language in new rows. Fit on more, or use method='lsar'.",
-            stacklevel=3,
+            stacklevel=4,
         )
     principal = spectrum(Moments.of(X).covariance())
     real = slice(principal.rank())

@@ -10,7 +10,7 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import check_random_state
 
 from skiso._core.arrays import working_dtype
-from skiso._core.base import VectorTransformer
+from skiso._core.base import VectorTransformer, all_or_nothing
 from skiso._core.blocks import map_blocks, row_blocks
 from skiso._core.labels import check_language, language_codes, missing_language_error
 from skiso._core.moments import Moments, can_be_quick, group_means
@@ -86,6 +86,7 @@ class MatchedWhitener(OneToOneFeatureMixin, VectorTransformer):
         self.regularization = regularization
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, language: Any = None, words: Any = None) -> Self:
         """Learn the map.
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OneToOneFeatureMixin
 
 from skiso._core.arrays import Block, like, namespace
-from skiso._core.base import VectorTransformer
+from skiso._core.base import VectorTransformer, all_or_nothing
 from skiso._core.blocks import IN_CACHE, map_blocks
 from skiso._core.vectors import check_input, check_weights, require_some_weight
 from skiso.metrics._outliers import Entries
@@ -48,6 +48,7 @@ class OutlierDimensionRemover(OneToOneFeatureMixin, VectorTransformer):
     def __init__(self, threshold: float = 3.0) -> None:
         self.threshold = threshold
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the outlier dimensions of vectors of shape (n_samples, n_features)."""
         X = check_input(self, X, reset=True)

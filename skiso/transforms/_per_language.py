@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OneToOneFeatureMixin
 
 from skiso._core.arrays import Matrix, subset, working_dtype
-from skiso._core.base import VectorTransformer
+from skiso._core.base import VectorTransformer, all_or_nothing
 from skiso._core.blocks import row_blocks
 from skiso._core.delegate import apply, fit_copy
 from skiso._core.duplicates import row_hashes
@@ -80,6 +80,7 @@ class PerLanguage(OneToOneFeatureMixin, VectorTransformer):
         self.on_missing = on_missing
         self.min_rows = min_rows
 
+    @all_or_nothing
     def fit(
         self, X: Any, y: Any = None, language: Any = None, text_ids: ArrayLike | None = None
     ) -> Self:
@@ -119,7 +120,7 @@ class PerLanguage(OneToOneFeatureMixin, VectorTransformer):
             warnings.warn(
                 f"These languages have fewer than min_rows={self.min_rows} distinct rows, and "
                 f"use a fit on all languages together: {small}.",
-                stacklevel=2,
+                stacklevel=3,
             )
         return self
 

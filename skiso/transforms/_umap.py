@@ -9,7 +9,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from skiso._core.arrays import working_dtype
-from skiso._core.base import VectorTransformer
+from skiso._core.base import VectorTransformer, all_or_nothing
 from skiso._core.extras import require
 from skiso._core.names import input_names, numbered_names
 from skiso._core.params import check_integer, check_real
@@ -79,6 +79,7 @@ class UMAPReducer(VectorTransformer):
         self.metric = metric
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
         """Lay out vectors of shape (n_samples, n_features). ``y`` is never used."""
         check_integer("n_components", self.n_components, minimum=1)

@@ -164,7 +164,7 @@ class Whitener(MomentsTransformer):
                 f"Whitener estimated {width} directions from only {n_rows} rows, so it will "
                 f"amplify noise in new rows. Fit on at least {2 * width} rows, set "
                 "regularization, or lower n_components.",
-                stacklevel=4,
+                stacklevel=5,
             )
 
 

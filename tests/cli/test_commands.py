@@ -110,8 +110,11 @@ def test_compare_is_the_function(X):
 def test_compare_with_labels_in_a_file_of_their_own():
     vectors, labels = blobs(20, width=6)
     np.save("X.npy", vectors)
-    pd.DataFrame({"id": range(60), "Label": labels}).to_csv("y.csv", index=False)
-    assert run("compare X.npy --labels y.csv --task classification")["best_name"] == "no change"
+    pd.DataFrame({"n": 1, "Kind": labels}).to_csv("y.csv", index=False)
+    assert (
+        run("compare X.npy --labels y.csv --column label=kind --task classification")["best_name"]
+        == "no change"
+    )
     assert run("compare X.npy --task classification")["best_name"] is None
 
 
@@ -181,6 +184,9 @@ def error_of(line):
         ("fit X.npy --method isotropic", "needs --model"),
         ("fit X.npy --method whiten --components 99", "n_components=99"),
         ("fit X.npy --method erase-language", "needs a language column"),
+        ("fit X.npy --method centre -o out.npy", "is no .skiso file"),
+        ("export m.skiso -o new.npy", "Give --to"),
+        ("transform m.skiso texts.txt", "give --model"),
         ("transform X.npy m.skiso", "Cannot load X.npy"),
         ("transform m.skiso X.npy -o X.npy", "also an input"),
         ("transform m.skiso X.npy -o out.pdf", "must end in"),

@@ -119,3 +119,13 @@ def test_objective_is_no_worse_than_faiss():
     peer.train(X)
     peer_inertia = (1 - (X @ peer.centroids.T).max(axis=1)).sum()
     assert SphericalKMeans(4, random_state=0).fit(X).inertia_ <= peer_inertia * (1 + 1e-5)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_weights_scale_changes_only_the_inertia(scale):
+    X = np.random.default_rng(0).normal(size=(100, 5))
+    plain, scaled = (
+        SphericalKMeans(3, random_state=0).fit(X, sample_weight=own) for own in (1, scale)
+    )
+    assert plain.labels_.tolist() == scaled.labels_.tolist()
+    assert scaled.inertia_ / scale == pytest.approx(plain.inertia_)

@@ -144,6 +144,46 @@ def test_a_value_that_is_a_column_name_is_data():
     assert (len(data.texts), data.language[0]) == (6, "id")
 
 
+SENTENCES = [f"Sentence number {i}, which has part {i}." for i in range(12)]
+REVIEWS = ["Great phone", "Stocks fell today", "Bad battery life", "It rains again"]
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("\n".join(SENTENCES), SENTENCES),
+        (pd.Series(SENTENCES).to_csv(index=False), SENTENCES),
+        (pd.Series(SENTENCES).to_csv(), SENTENCES),
+        (pd.DataFrame({0: SENTENCES, 1: [0, 1] * 6}).to_csv(index=False), SENTENCES),
+        (as_csv(zip(["review", "news"] * 2, REVIEWS, strict=True)), REVIEWS),
+        (as_csv([["What a great phone", "review"], *([text, "news"] for text in REVIEWS)]), None),
+        (pd.DataFrame({"source": "bbc", "text": REVIEWS, "target": 0}).to_csv(), REVIEWS),
+        (pd.DataFrame({"doc": [5, 2, 9, 4], "headline": REVIEWS}).to_csv(index=False), REVIEWS),
+        (pd.DataFrame({"text": REVIEWS, "label": [1, None, 0, 1]}).to_csv(), REVIEWS),
+        ("word\ncat\ndog\n", ["cat", "dog"]),
+    ],
+    ids=range(10),
+)
+def test_headers_and_separators_are_not_imagined(content, texts):
+    assert read_texts(write("t.csv", content)) == (texts or ["What a great phone", *REVIEWS])
+
+
+@pytest.mark.parametrize("name", ["query_id", "year", "Unnamed: 0.1"])
+def test_other_numbers_are_no_scores_and_queries_come_first(name):
+    frame = pd.DataFrame({"body": SENTENCES[:4], name: [2020, 7, 7, 3], "the query": REVIEWS})
+    pairs, scores = read_pairs(write("t.csv", frame.to_csv(index=False)))
+    assert (pairs[:, 0].tolist(), scores) == (REVIEWS, None)
+
+
+def test_nested_json_and_a_parquet_index():
+    record = '{"translation": {"de": "Guten Tag", "en": "Good day"}}\n'
+    assert read_pairs(write("t.jsonl", record * 2))[0].tolist() == [["Guten Tag", "Good day"]] * 2
+    with pytest.raises(ValueError, match="orient='records'"):
+        read_texts(write("t.json", pd.DataFrame({"text": REVIEWS, "label": 1}).to_json()))
+    pd.DataFrame({"text": REVIEWS}, index=[5, 3, 9, 1]).to_parquet("t.parquet")
+    assert read_texts("t.parquet", as_bunch=True).ids.tolist() == ["5", "3", "9", "1"]
+
+
 def test_options_settle_what_is_ambiguous():
     path = write(
         "t.csv", "titular,resumen\nLlueve en Lima,Mucha lluvia hoy.\nHace sol.,Un día claro.\n"
@@ -165,6 +205,8 @@ def test_options_settle_what_is_ambiguous():
 def test_an_empty_text_is_kept_and_reported():
     with pytest.warns(UserWarning, match="line 3, column 'text', is an empty text"):
         assert read_texts(write("t.csv", "id,text\n1,a b\n2,\n")) == ["a b", ""]
+    with pytest.warns(UserWarning, match="is an empty text"):
+        assert read_texts(write("t.csv", 'text\na b\n""\n\nc\n')) == ["a b", "", "c"]
 
 
 @pytest.mark.parametrize(

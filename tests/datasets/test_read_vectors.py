@@ -23,7 +23,7 @@ WITH_IDS = {
     "european.csv": "Vectors\n\n" + FRAME.add_prefix("x").to_csv(sep=";", decimal=","),
     "reversed.csv": FRAME.add_prefix("dim_")
     .iloc[:, ::-1]
-    .assign(year=2020)
+    .assign(pc1=0.5, pc2=0.5, year=2020)
     .to_csv(index_label="id"),
     "lists.csv": LISTS.to_csv(index=False),
     "lists.jsonl": "".join(f"{row.to_json(double_precision=15)}\n" for _, row in LISTS.iterrows()),
@@ -68,8 +68,10 @@ def test_pairs_of_vectors():
         read_vectors("pairs.npy")
 
 
-def test_whole_numbers_beside_a_vector_are_not_guessed_at():
-    path = write("X.csv", FRAME.assign(label=[0, 1] * 3).to_csv(header=False, index=False))
+@pytest.mark.parametrize("labels", [[0, 1] * 3, [-1, 1] * 3, [0] * 6])
+@pytest.mark.parametrize("separator", ", ")
+def test_whole_numbers_beside_a_vector_are_not_guessed_at(labels, separator):
+    np.savetxt(path := "X.txt", np.column_stack([X, labels]), delimiter=separator)
     with pytest.raises(ValueError, match="column 5 holds whole numbers"):
         read_vectors(path)
     assert_array_equal(read_vectors(path, columns={"label": 5}), X)
@@ -88,6 +90,8 @@ def test_whole_numbers_beside_a_vector_are_not_guessed_at():
         ("a.csv", "embedding\n[0.1 0.2 ... 0.9]\n", "holds '...'"),
         ("a.csv", "A cat sleeps.,A cat naps.,4.5\n", "no column seems to hold the vector"),
         ("a.csv", ",".join(["0.5"] * 20_000), "limit is 16384"),
+        ("a.jsonl", '{"embedding": [[0.5, 1]]}', "list of lists"),
+        ("a.csv", "a0,a1,b0,b1\n0.5,0.5,0.5,0.5\n", "two sets of numbered columns"),
         ("a.npy", "not an array", "magic string"),
         ("a.npz", "not an archive", "damaged"),
     ],
@@ -96,6 +100,12 @@ def test_whole_numbers_beside_a_vector_are_not_guessed_at():
 def test_errors(name, content, message):
     with pytest.raises(ValueError, match=f"Cannot read {name}: .*{message}"):
         read_vectors(write(name, content))
+
+
+def test_flat_arrays_are_no_columns():
+    np.savez("a.npz", cat=X[0], dog=X[1], sun=X[2])
+    with pytest.raises(ValueError, match="only flat ones"):
+        read_vectors("a.npz")
 
 
 def test_pickles_are_never_opened():

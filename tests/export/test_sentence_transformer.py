@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sentence_transformers import SentenceTransformer
-from sklearn.decomposition import PCA
+from sklearn.decomposition import PCA, KernelPCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
@@ -85,7 +85,8 @@ def test_the_saved_model_equals_transform(pipe, modules):
     assert names == modules
     assert loaded.get_embedding_dimension() == expected.shape[1]
     for model in exported, loaded:
-        assert_allclose(model.encode(NEW), expected, atol=1e-4)
+        for encode in model.encode, model.encode_query:
+            assert_allclose(encode(NEW), expected, atol=1e-4)
 
 
 def test_a_correction_of_vectors_and_a_loaded_model(minilm_vectors):
@@ -106,6 +107,7 @@ def test_refusals(minilm_vectors, minilm_tokens):
     whitener = skiso.Whitener(8).fit(minilm_vectors)
     other = SentenceTransformer(MINILM, truncate_dim=9)
     for estimator, model, message in [
+        (KernelPCA(2).fit(minilm_vectors), MINILM, "could not be saved.*KernelPCA"),
         (whitener, None, "name the model"),
         (whitener, other, "has 9 features"),
         (make_pipeline(TextEncoder(MINILM), whitener), other, "has other vectors"),

@@ -68,10 +68,11 @@ def test_truncation_is_reported_once_and_at_once(batches):
     assert tokens.lengths.max() == 4
 
 
-def test_max_tokens_bounds_what_fit_encodes(batches):
+def test_max_tokens_bounds_what_fit_encodes(held, batches):
     pooler = TokenPooler(Whitener(8), max_tokens=400, random_state=0)
     make_pipeline(TextEncoder(MINILM, output="tokens"), pooler).fit(TEXTS)
     assert 250 < sum(batches) == pooler.transformer_.n_samples_seen_ <= 400
+    assert_array_equal(pooler.transformer_.mean_.copy(), pooler.fit(held).transformer_.mean_)
 
 
 def test_isotropic_encoder_fits_on_a_bounded_sample(encoded, monkeypatch):

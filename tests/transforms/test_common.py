@@ -91,7 +91,11 @@ def test_memory_map_and_column_of_vectors(estimator, tmp_path):
     X = cone(dtype=np.float32)
     np.save(tmp_path / "X.npy", X)
     expected = clone(estimator).fit_transform(X)
-    for form in np.load(tmp_path / "X.npy", mmap_mode="r"), pd.Series(list(X)):
+    for form in (
+        np.load(tmp_path / "X.npy", mmap_mode="r"),
+        pd.Series(list(X)),
+        pd.DataFrame({"v": list(X)}),
+    ):
         assert_array_equal(clone(estimator).fit_transform(form), expected)
 
 
@@ -145,6 +149,8 @@ def spoiled(value):
         (spoiled(1e30), "too large.*row 417"),
         ([[1.0] * 20, [None] * 20, [2.0] * 20], "NaN in row 1"),
         ([[1.0, 2.0], [1.0]], "Row 1 of X has 1 values"),
+        (np.ma.masked_greater(cone(), 6), "masked"),
+        (pd.DataFrame(spoiled(np.nan)).astype("Float32"), "NaN in row 417, column 3"),
         (sparse.eye_array(20, format="csr"), "sparse"),
         ([], "empty"),
         (np.ones((0, 20)), "empty"),
@@ -160,6 +166,15 @@ def test_bad_input_is_named(estimator, X, message, small_blocks):
         clone(estimator).fit(X)
     with pytest.raises((ValueError, TypeError), match=message):
         clone(estimator).fit(cone()).transform(X)
+
+
+@each_estimator
+def test_a_failed_refit_keeps_the_earlier_fit(estimator):
+    fitted = clone(estimator).fit(cone())
+    expected = fitted.transform(cone())
+    with pytest.raises(ValueError, match="NaN"):
+        fitted.fit(spoiled(np.nan)[:, :12])
+    assert_array_equal(fitted.transform(cone()), expected)
 
 
 @each_estimator

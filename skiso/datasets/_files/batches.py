@@ -35,14 +35,23 @@ def read_batches(
     """
     path = Path(path).expanduser()
     with _naming(path, options):
-        if suffix_of(path) == ".npy" and (whole := _memory_map(path, kinds)):
+        if (
+            suffix_of(path) == ".npy"
+            and not options.columns
+            and (whole := _memory_map(path, kinds))
+        ):
             yield whole
             return
-        table = open_table(path, options, wants_vectors="vectors" in kinds)
+        table = open_table(path, options, kinds)
         sample, rows = peek(table.rows, SAMPLE_ROWS)
         if not sample:
             raise ValueError("it has no rows of data.")
         kind, columns = _interpret(table, sample, kinds, options)
+        is_numpy = suffix_of(path) in (".npy", ".npz")
+        if is_numpy and kind == "vectors" and not columns.holds_vectors(columns.roles["vector"][0]):
+            raise ValueError("it has no array of shape (n, width), only flat ones.")
+        for role in options.unused:  # What is not needed cannot be wrong.
+            columns.roles.pop(role, None)
         width = None
         while batch := list(itertools.islice(rows, _BATCH_ROWS)):
             result = _convert(batch, table, kind, columns, width)
@@ -93,7 +102,14 @@ def _convert(
     def read(role: str, convert: Any) -> Any:
         if role not in columns.roles:
             return None
-        values = convert([row.cells[columns.roles[role][0]] for row in batch], place(role))
+        try:
+            values = convert([row.cells[columns.roles[role][0]] for row in batch], place(role))
+        except ValueError as error:
+            if role not in ("id", "label", "language", "group"):
+                raise
+            raise ValueError(
+                f"{error} To ignore that column, use columns={{{role!r}: None}} (--column {role}=)."
+            ) from None
         return _objects(values) if isinstance(values, list) else values
 
     def numbers(role: str, dtype: Any) -> Any:

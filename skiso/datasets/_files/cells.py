@@ -36,7 +36,9 @@ def is_number(cell: Any) -> bool:
 def is_vector(cell: Any) -> bool:
     if isinstance(cell, str):
         return re.match(r"\s*\[\s*[-+]?\.?\d[-+\d.eE]*[\s,].*\]\s*$", cell, re.DOTALL) is not None
-    return isinstance(cell, np.ndarray) or (isinstance(cell, list) and any(map(is_number, cell)))
+    return isinstance(cell, np.ndarray) or (
+        isinstance(cell, list) and any(is_number(own) or is_vector(own) for own in cell)
+    )
 
 
 def to_numbers(grid: Sequence[Sequence[Any]], place: Place, dtype: Any) -> NDArray[Any]:
@@ -58,6 +60,8 @@ def to_vectors(cells: Sequence[Any], place: Place, width: int | None) -> NDArray
     for row, values in enumerate(rows):
         if not isinstance(values, list | np.ndarray) or len(values) == 0:
             raise ValueError(f"{place(row)} holds no vector.")
+        if np.iterable(values[0]) and not isinstance(values[0], str):
+            raise ValueError(f"{place(row)} holds a list of lists, not one flat vector.")
         width = width or len(values)
         if len(values) != width:
             raise ValueError(f"{place(row)} has {len(values)} values, but others have {width}.")
@@ -134,6 +138,8 @@ def _as_people_write(grid: Sequence[Sequence[Any]], place: Place) -> NDArray[np.
 
 
 def _not_a_number(cell: Any, where: str) -> ValueError:
+    if isinstance(cell, str) and cell == "...":
+        return ValueError(f"{where} holds '...': it was cut short when it was saved. Use Parquet.")
     if is_blank(cell):
         return ValueError(f"{where} has no number. Fill it in, or delete the row.")
     return ValueError(f"{where} holds {str(cell)[:40]!r}, which is not a plain, finite number.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from skiso._core.moments import check_width
 from skiso.datasets._files.cells import is_number, is_vector
-from skiso.datasets._files.names import NAMES, SIDES
+from skiso.datasets._files.names import NAMES, NOT_VECTORS, SIDES
 from skiso.datasets._files.rows import Row, Table, is_blank, key_of
 
 ROLES = {
@@ -37,6 +37,7 @@ class Columns:
         ]
         self._kinds = [_kind_of(cells) for cells in self._cells]
         self._keys = [key_of(name) for name in self.names]
+        self._chosen = chosen
         self.roles: dict[str, list[int]] = {}
         for role, name in chosen.items():
             if role not in ROLES[kind]:
@@ -45,11 +46,12 @@ class Columns:
                 raise ValueError(f"{role!r} is the data itself, so it needs a column.")
             self.roles[role] = [] if name is None else [self._find(name)]
         if (sides := self._named_sides()) and self.roles.keys().isdisjoint(_SAMPLE_ROLES):
+            has_own_text = "text" in self._keys and self._keys.index("text") not in sides
             if kind == "pairs":
                 self.roles["first"], self.roles["second"] = [sides[0]], [sides[1]]
-            elif kind == "texts" or all(map(self.holds_vectors, sides)):
+            elif all(map(self.holds_vectors, sides)) or (kind == "texts" and not has_own_text):
                 raise self._unclear(ROLES[kind][0], sides)
-        for role in ROLES[kind]:
+        for role in ROLES[kind] if len(self.names) > 1 else ROLES[kind][:1]:
             self._by_name(role)
         self._find_row_numbers()
         finders = {
@@ -99,6 +101,8 @@ class Columns:
             found = [column for column in self._free() if self._keys[column] in names]
             if role == "score" and "label" in names:  # Unless the labels are words.
                 found = [column for column in found if self._kinds[column] == "number"]
+            if role == "text" and "text" not in names:  # Unless "doc" is a document's number.
+                found = [column for column in found if self._kinds[column] != "number"]
             if len(found) > 1 and role != "id":
                 raise self._unclear(role, found)
             if found:
@@ -148,16 +152,33 @@ class Columns:
         # Numbered names give the order, wherever the columns stand.
         if len({re.sub(r"[12ab]$", "", self._keys[column]) for column in found}) == 1:
             found.sort(key=self._keys.__getitem__)
+        found.sort(key=lambda column: not re.search("quer|question", self._keys[column]))
         self.roles |= {side: [column] for side, column in zip(missing, found, strict=True)}
         if "score" not in self.roles:
-            numbers = self._free("number")
+            numbers = list(filter(self._could_be_scores, self._free("number")))
             if len(numbers) > 1:
                 raise self._unclear("score", numbers)
             self.roles["score"] = numbers
 
+    def _could_be_scores(self, column: int) -> bool:
+        """Not ids, years or row numbers."""
+        if self._keys[column].endswith(("id", "index")) or "unnamed" in self._keys[column]:
+            return False
+        whole = self._whole_numbers(column)
+        return not whole or (
+            max(whole) <= 100 and not (len(whole) > 11 and self._are_distinct(column))
+        )
+
+    def _whole_numbers(self, column: int) -> list[float]:
+        """The column's numbers, if all are whole."""
+        texts = [str(cell).replace(",", ".").replace("\u2212", "-") for cell in self._cells[column]]
+        values = [float(text) for text in texts if is_number(text)]
+        return values if all(value.is_integer() for value in values) else []
+
     def _find_vector(self) -> None:
         if "vector" not in self.roles:
-            if len(lists := self._free("vector")) > 1:
+            lists = [i for i in self._free("vector") if self._keys[i] not in NOT_VECTORS]
+            if len(lists) > 1:
                 raise self._unclear("vector", lists)
             dimensions = [] if lists else self._dimensions()
             # A score or two beside texts make no vector.
@@ -176,7 +197,12 @@ class Columns:
         parts = {i: re.fullmatch(r"(\D*)(\d+)", self._keys[i]) for i in self._free()}
         numbered = {i: (match[1], int(match[2])) for i, match in parts.items() if match}
         stems = Counter(stem for stem, _ in numbered.values()).most_common(2)
-        if stems and stems[0][1] > 1 and (len(stems) == 1 or stems[1][1] == 1):
+        if stems and stems[0][1] > 1:
+            if len(stems) > 1 and stems[1][1] == stems[0][1]:
+                raise ValueError(
+                    f"it has two sets of numbered columns, {stems[0][0]}* and {stems[1][0]}*. "
+                    "Keep one."
+                )
             found = [column for column in numbered if numbered[column][0] == stems[0][0]]
             if not all(self._kinds[column] in ("text", "word") for column in found):
                 return sorted(found, key=numbered.__getitem__)
@@ -185,14 +211,15 @@ class Columns:
             return []
         # A gap among them is a column of missing values, which must not pass unseen.
         found = sorted([*found, *(i for i in self._free("empty") if found[0] < i < found[-1])])
-        if not self._has_header:
-            self._refuse_whole_numbers(found)
+        self._refuse_whole_numbers(found)
         return found
 
     def _refuse_whole_numbers(self, found: list[int]) -> None:
-        whole = [i for i in found if all(str(cell).strip().isdigit() for cell in self._cells[i])]
-        edges = [i for i in whole if i in (found[0], found[-1]) and len(set(self._cells[i])) > 1]
-        if edges and len(whole) <= 2 < len(found) - 1 and "id" not in self.roles:
+        if None in self._chosen.values() or len(self._cells[found[0]]) < 4:
+            return
+        whole = list(filter(self._whole_numbers, found))
+        edges = [column for column in whole if column in (found[0], found[-1])]
+        if edges and len(whole) <= 2 < len(found) - 1:
             raise ValueError(
                 f"{self.title(edges[0])} holds whole numbers among fractions, so it could be "
                 f"ids, labels or a dimension. Say which with columns={{'id': {edges[0] + 1}}} "
@@ -203,9 +230,10 @@ class Columns:
         """The one column that is left, if its values recur."""
         left = self._free("number", "word", "text")
         if "label" not in self.roles and len(left) == 1 and not self._are_distinct(left[0]):
+            # A constant may be the first class of a sorted file, unless its name says otherwise.
             is_constant = len(set(map(str, self._cells[left[0]]))) == 1
-            # Without a header, a constant may be the first class of a sorted file.
-            self.roles["label"] = [] if is_constant and self._has_header else left
+            if not is_constant or self._keys[left[0]] in ("", "y", "target"):
+                self.roles["label"] = left
 
     def _texts(self, n_wanted: int) -> list[int]:
         """Columns of strings, narrowed to the likeliest while they are too many."""

@@ -8,6 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
 
+from skiso.datasets._files.cells import is_number
 from skiso.datasets._files.names import KNOWN, TEXT_NAMES
 from skiso.datasets._files.rows import MAX_LINE, SAMPLE_ROWS, Row, key_of, peek
 
@@ -34,6 +35,8 @@ def find_separator(lines: list[Line], choices: str) -> str:
             continue
         body = rows[[len(cells) for cells in rows].index(width) :]
         n_names = max(len(KNOWN.intersection(map(key_of, cells))) for cells in body[:10])
+        if not n_names and separator in ",;" and _is_punctuation(body):
+            continue
         # Some tab-separated files have more cells in some rows; commas in prose always do.
         fit = statistics.mean(
             len(cells) == width or (separator == "\t" and len(cells) > width) for cells in body
@@ -53,6 +56,16 @@ def read_delimited(lines: Iterable[Line], separator: str) -> Iterator[Row]:
     as_typed = separator == "\t" and '"' in unquoted
     rows = [row.cells for row in _records(sample, separator) if any(map(str.strip, row.cells))]
     return _records(lines, separator, _usual_width(rows), as_typed)
+
+
+def _is_punctuation(rows: list[list[str]]) -> bool:
+    """Whether a space follows the separator, and no column after it has numbers or classes."""
+    later = list(zip(*rows, strict=False))[1:]
+    return all(
+        statistics.mean(cell.startswith(" ") and not is_number(cell) for cell in column) > 0.5
+        and len(set(column)) > 0.8 * len(column)
+        for column in later
+    )
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -83,7 +96,8 @@ def _records(
                 cells = quoted
                 for _ in range(n_more):
                     ahead.popleft()
-        yield Row(number, cells)
+        if text and (cells != [""] or separator == NO_SEPARATOR):
+            yield Row(number, cells)
 
 
 def _quoted(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from skiso.datasets._files.cells import is_number
-from skiso.datasets._files.names import KNOWN
+from skiso.datasets._files.names import KNOWN, USUAL
 from skiso.datasets._files.rows import SAMPLE_ROWS, Options, Row, Table, is_blank, key_of, peek
 
 _TITLE_ROWS = 20
@@ -18,7 +18,8 @@ _TOTALS = {"Total", "Totals", "TOTAL", "Grand Total", "Sum", "SUM"}
 
 
 def find_table(grid: Iterable[Row], options: Options, unit: str) -> Table:
-    filled = (row for row in grid if not all(map(is_blank, row.cells)))
+    # A lone "" is how a table of one column holds an empty text.
+    filled = (row for row in grid if row.cells == [""] or not all(map(is_blank, row.cells)))
     sample, rows = peek(filled, SAMPLE_ROWS)
     if not sample:
         return Table(None, 0, rows, unit)
@@ -43,21 +44,24 @@ def find_table(grid: Iterable[Row], options: Options, unit: str) -> Table:
 
 def named_header(sample: list[Row], options: Options) -> int | None:
     """The position of the row near the top that has the most known column names."""
-    known = KNOWN | {key_of(name) for name in options.columns.values() if isinstance(name, str)}
+    given = {key_of(name) for name in options.columns.values() if isinstance(name, str)} - {""}
+    known, sure = KNOWN | given, USUAL | given
     best, most = None, 0
     for position, row in enumerate(sample[:_TITLE_ROWS]):
-        found = {
-            key_of(cell)
+        recurrences = {
+            key_of(cell): sum(other.cells[column : column + 1] == [cell] for other in sample)
             for column, cell in enumerate(row.cells)
-            if isinstance(cell, str) and _NAME.fullmatch(cell.strip()) and key_of(cell) in known
-            # A value that recurs is data, such as "id" for Indonesian.
-            if sum(other.cells[column : column + 1] == [cell] for other in sample) < 3
+            if isinstance(cell, str) and key_of(cell) in known and cell.strip()[-1] not in ".!?"
         }
+        # A value that recurs is data, such as "id" for Indonesian or "review" as a class.
+        found = {key for key, n in recurrences.items() if n <= min(len(recurrences), 2)}
+        if len(found) == 1 and not found <= sure and any(map(_is_sentence, row.cells)):
+            continue
         if len(found) <= most or _n_filled(row) < min(2, _usual_filled(sample)):
             continue
         above = [_n_filled(other) for other in sample[:position]]
         is_first = all(count < _n_filled(row) for count in above)
-        has_numbers = any(map(is_number, row.cells)) and not _counts_from_zero(row)
+        has_numbers = any(map(is_number, row.cells)) and _n_counted(row) < 2
         if (len(found) > 1 or is_first) and not has_numbers:
             best, most = position, len(found)
     return best
@@ -79,16 +83,20 @@ def _after_title(sample: list[Row]) -> int:
 def _is_header(sample: list[Row], unit: str) -> bool:
     """Whether a first row with no known name is a header. Raise if that cannot be told."""
     first, *body = sample
-    if _counts_from_zero(first) and any(map(_has_fraction, body)):
-        return True
+    if body and _n_counted(first) == _n_filled(first) > 0:
+        has_words = any(not is_number(row.cells[-1]) or not is_number(row.cells[0]) for row in body)
+        has_fractions = _n_counted(first) > 1 and any(map(_has_fraction, body))
+        if has_words or has_fractions or _n_counted(first) > 3:
+            return True
     if not body or not _has_names(first):
         return False
     columns = list(itertools.zip_longest(*(row.cells for row in body)))
     if any(cell in column for cell, column in zip(first.cells, columns, strict=False) if cell):
         return False
-    if any(statistics.mean(map(is_number, column)) > 0.5 for column in columns):
+    tops_numbers = any(statistics.mean(map(is_number, column)) > 0.5 for column in columns)
+    if tops_numbers and all(len(str(cell).split()) < 3 for cell in first.cells):
         return True
-    if statistics.mean(map(_has_names, body)) < 0.1:
+    if tops_numbers or statistics.mean(map(_has_names, body)) < 0.1:
         raise ValueError(
             f"{unit} {first.number}, {first.cells}, could be column names or data. Say which, "
             "with header=True or False (--header or --no-header)."
@@ -109,7 +117,7 @@ def _checked(rows: Iterator[Row], names: list[str] | None, width: int, unit: str
         if names and width > 1 and cells[:width] == names:
             raise ValueError(f"{unit} {row.number} repeats the header. Delete it.")
         yield Row(row.number, cells[:width] + [None] * (width - len(cells)))
-    if row is not None and width > 1 and _is_total(row):
+    if row is not None and width > 2 and _is_total(row):
         raise ValueError(f"{unit} {row.number} looks like a row of totals, not data. Delete it.")
 
 
@@ -132,15 +140,21 @@ def _is_sts_benchmark(row: Row) -> bool:
     return _n_filled(row) in (7, 9) and numbers[:2] + numbers[3:] == [0, 0, 1, 1, 0, 0]
 
 
+def _is_sentence(cell: Any) -> bool:
+    return isinstance(cell, str) and (
+        len(cell.split()) > 3 or cell.rstrip().endswith(tuple(".!?。"))
+    )
+
+
 def _has_names(row: Row) -> bool:
     cells = [cell for cell in row.cells if not is_blank(cell)]
     return all(isinstance(cell, str) and _NAME.fullmatch(cell.strip()) for cell in cells)
 
 
-def _counts_from_zero(row: Row) -> bool:
-    """pandas names columns 0, 1, 2 and so on."""
+def _n_counted(row: Row) -> int:
+    """How many numbers the row has, if they are 0, 1, 2 and so on, as pandas names columns."""
     numbers = [str(cell).strip() for cell in row.cells if is_number(cell)]
-    return len(numbers) > 1 and numbers == [str(index) for index in range(len(numbers))]
+    return len(numbers) if numbers == [str(index) for index in range(len(numbers))] else 0
 
 
 def _has_fraction(row: Row) -> bool:

@@ -1,6 +1,6 @@
 """The usual column names for each role, as ``key_of`` writes them."""
 
-_TEXTS = "text sentence sent s question vector embedding"
+_TEXTS = "text sentence sent s question word vector embedding"
 SIDES = [
     *((stem + a, stem + b) for stem in _TEXTS.split() for a, b in ("12", "ab")),
     *(("query", other) for other in ("document", "doc", "passage", "positive", "answer", "text")),
@@ -12,6 +12,7 @@ SIDES = [
     ("first", "second"),
     ("source", "target"),
     ("src", "tgt"),
+    ("1string", "2string"),
 ]
 
 # Within a role, a file's column from an earlier group wins over one from a later group.
@@ -24,13 +25,13 @@ _NAMES = {
     "vector": ["embedding embeddings vector vectors vec emb"],
     "id": [
         "id ids uid uuid",
-        "docid documentid textid pairid key idx index unnamed0",
-        "word token",
+        "docid documentid textid pairid key idx index unnamed0 indexlevel0",
+        "word words token tokens",
     ],
     "label": ["label labels", "class category topic intent sentiment"],
     "score": [
         "score scores similarity similarityscore gold goldscore",
-        "sim relatedness relatednessscore rating relevance",
+        "sim relatedness relatednessscore rating relevance quality",
         "label labels isduplicate",
     ],
     "language": ["language lang languagecode langcode languages locale"],
@@ -41,3 +42,6 @@ _NAMES = {
 NAMES = {role: [group.split() for group in groups] for role, groups in _NAMES.items()}
 TEXT_NAMES = {name for group in NAMES["text"] for name in group}
 KNOWN = {name for groups in NAMES.values() for group in groups for name in group}.union(*SIDES)
+# These are hardly ever a row's own value.
+USUAL = {name for groups in NAMES.values() for name in groups[0]}
+NOT_VECTORS = {"inputids", "attentionmask", "tokentypeids", "tokenids", "labels"}

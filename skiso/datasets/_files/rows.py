@@ -23,6 +23,7 @@ class Options:
     separator: str | None = None
     sheet: str | None = None
     encoding: str = "utf-8-sig"
+    unused: tuple[str, ...] = ()  # Roles whose columns are recognized, and then not read.
 
 
 class Row(NamedTuple):

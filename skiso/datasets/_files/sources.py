@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,6 @@ from skiso.datasets._files.rows import (
     Row,
     Table,
     is_blank,
-    key_of,
     open_text,
     peek,
     read_lines,
@@ -33,8 +32,8 @@ _UNSUPPORTED = {
 }
 
 
-def open_table(path: Path, options: Options, *, wants_vectors: bool) -> Table:
-    suffix = suffix_of(path)
+def open_table(path: Path, options: Options, kinds: Sequence[str]) -> Table:
+    suffix, wants_vectors = suffix_of(path), "vectors" in kinds
     if suffix in _UNSUPPORTED:
         raise ValueError(
             f"{_UNSUPPORTED[suffix]}. Save the data as .npy, Parquet, CSV, xlsx or plain text."
@@ -52,7 +51,8 @@ def open_table(path: Path, options: Options, *, wants_vectors: bool) -> Table:
         if max(text.count(" ") for _, text in sample) > 4:
             raise ValueError("it holds vectors, but texts are expected.")
         separator = find_separator(sample, "\t")
-    if separator is None or (separator == NO_SEPARATOR and not is_table):
+    may_have_header = is_table or kinds[0] in ("labels", "scores")
+    if separator is None or (separator == NO_SEPARATOR and not may_have_header):
         rows = (Row(number, [text]) for number, text in lines if text.strip())
         header = next(rows, None) if options.header else None
         return Table(header.cells if header else None, 1, rows)
@@ -67,9 +67,11 @@ def _json(path: Path, options: Options) -> Table:
         opening = r"\s*\[" if suffix_of(path) == ".json" else r"\s*\[ *[{\n]"
         if re.match(opening, file.read(1000)):
             file.seek(0)
-            return _from_records(enumerate(_parse(file.read(), 1), start=1), "record")
+            return _from_records(enumerate(_parse(file.read(), 1), start=1), options, "record")
     lines = read_lines(path, options.encoding)
-    return _from_records(((n, _parse(text, n)) for n, text in lines if text.strip()), "line")
+    return _from_records(
+        ((n, _parse(text, n)) for n, text in lines if text.strip()), options, "line"
+    )
 
 
 def _parse(text: str, first_line: int) -> Any:
@@ -82,25 +84,43 @@ def _parse(text: str, first_line: int) -> Any:
         ) from None
 
 
-def _from_records(records: Iterable[tuple[int, Any]], unit: str) -> Table:
+def _from_records(records: Iterable[tuple[int, Any]], options: Options, unit: str) -> Table:
     sample, records = peek(records, SAMPLE_ROWS)
     first = sample[0][1] if sample else None
     if isinstance(first, dict):
-        keys = (key for _, record in sample if isinstance(record, dict) for key in record)
+        if len(sample) == 1 and len(first) > 1 and all(map(_is_collection, first.values())):
+            raise ValueError(
+                "it is one JSON object of columns or of words, but a record per row is needed. "
+                "pandas writes those with to_json(orient='records', lines=True)."
+            )
+        keys = (key for _, record in sample if isinstance(record, dict) for key in _flat(record))
         names = {key.strip().casefold(): key for key in keys}
         rows = (Row(n, _values(record, names, f"{unit} {n}")) for n, record in records)
         return Table(list(names.values()), len(names), rows, unit)
     if isinstance(first, list) and not all(map(is_number, first)):
         grid = (Row(n, record if isinstance(record, list) else [record]) for n, record in records)
-        return find_table(grid, Options(header=False), unit)
+        return find_table(grid, options, unit)
     return Table(None, 1, (Row(number, [record]) for number, record in records), unit)
 
 
 def _values(record: Any, keys: Iterable[str], where: str) -> list[Any]:
     if not isinstance(record, dict):
         raise ValueError(f"{where} is {record!r:.40}, but the others are JSON objects.")
-    folded = {key.strip().casefold(): value for key, value in record.items()}
+    folded = {key.strip().casefold(): value for key, value in _flat(record).items()}
     return [folded.get(key) for key in keys]
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a nested object are the columns "outer.inner"."""
+    flat = {}
+    for key, value in record.items():
+        is_nested = isinstance(value, dict)
+        flat |= {f"{key}.{k}": own for k, own in value.items()} if is_nested else {key: value}
+    return flat
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, dict | list)
 
 
 def _parquet(path: Path, options: Options) -> Table:
@@ -116,7 +136,7 @@ def _parquet(path: Path, options: Options) -> Table:
             for batch in file.iter_batches(4096):
                 yield from zip(*map(cells, batch.columns), strict=True)
 
-    return _from_columns(["" if key_of(n) == "indexlevel0" else n for n in names], records())
+    return _from_columns(names, records())
 
 
 def _npy(path: Path, options: Options) -> Table:
@@ -131,7 +151,7 @@ def load_npy(path: Path) -> Any:
 
 def _npz(path: Path, options: Options) -> Table:
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-        arrays = {name: array for name, array in archive.items() if np.ndim(array)}
+        arrays = {name: own for name in archive if np.ndim(own := _member(archive, name))}
     if chosen := [arrays[name] for name in options.columns.values() if name in arrays]:
         arrays = {name: own for name, own in arrays.items() if len(own) == len(chosen[0])}
     if len({len(array) for array in arrays.values()}) > 1:
@@ -143,9 +163,20 @@ def _npz(path: Path, options: Options) -> Table:
     return _from_arrays(arrays)
 
 
+def _member(archive: Any, name: str) -> Any:
+    try:
+        return archive[name]
+    except ValueError as error:
+        raise ValueError(
+            f"its array {name!r} cannot be opened safely ({error}). Save strings with .astype(str)."
+        ) from None
+
+
 def _from_arrays(arrays: dict[str, Any]) -> Table:
     columns: dict[str, Any] = {}
     for name, array in arrays.items():
+        array = np.char.decode(array, "utf-8") if array.dtype.kind == "S" else array
+        array = array[:, 0] if array.shape[1:] == (1,) else array
         if array.ndim == 0 or (array.ndim > 2 and (array.ndim, array.shape[1]) != (3, 2)):
             raise ValueError(f"shape {array.shape} is neither (n, width) nor (n, 2, width).")
         if array.ndim == 3 or (array.ndim == 2 and array.dtype.kind == "U"):

@@ -1,11 +1,13 @@
 """The text formats of word2vec, fastText, GloVe and ``numpy.savetxt``."""
 
+import itertools
 import re
 import statistics
 from collections.abc import Iterable, Iterator
 
 from skiso.datasets._files.cells import is_number
-from skiso.datasets._files.rows import SAMPLE_ROWS, Row, Table, peek
+from skiso.datasets._files.header import find_table
+from skiso.datasets._files.rows import SAMPLE_ROWS, Options, Row, Table, peek
 
 Line = tuple[int, str]
 
@@ -18,6 +20,8 @@ def is_word_vectors(sample: list[Line]) -> bool:
 
 
 def read_word_vectors(lines: Iterable[Line]) -> Table:
+    # numpy.savetxt writes its header as a comment; in a vocabulary, "#" is a word.
+    lines = itertools.dropwhile(lambda line: re.match(r"# [^-\d]", line[1]), lines)
     sample, split = peek(((n, _fields(text)) for n, text in lines if text.strip()), SAMPLE_ROWS)
     first, n_declared = sample[0][1], None
     n_fields = min(statistics.multimode(len(own) for _, own in sample[1:] or sample))
@@ -25,7 +29,7 @@ def read_word_vectors(lines: Iterable[Line]) -> Table:
         n_declared, n_fields = int(first[0]), int(first[1]) + 1
         next(split)
     elif all(is_number(own[0]) for _, own in sample) and not _are_numbered(sample):
-        return Table(["vector"], 1, (Row(number, [own]) for number, own in split))
+        return find_table(itertools.starmap(Row, split), Options(header=False), "line")
     return Table(["word", "vector"], 2, _entries(split, n_fields - 1, n_declared))
 
 
