@@ -18,16 +18,25 @@ from sklearn import (
     svm,
 )
 
-from skiso import cluster as own_cluster
-from skiso import evaluation, text, transforms
+from skiso.cluster import SphericalKMeans
+from skiso.evaluation import AutoCorrector, Comparison, PairSimilarity
+from skiso.text import IsotropicEncoder, TextEncoder, TokenPooler
+from skiso.transforms import (
+    AllButTheTop,
+    ClusterNullifier,
+    LanguageEraser,
+    MatchedWhitener,
+    OutlierDimensionRemover,
+    PerLanguage,
+    UMAPReducer,
+    Whitener,
+)
 
-_SKISO = {
-    own_cluster: "SphericalKMeans",
-    evaluation: "AutoCorrector Comparison PairSimilarity",
-    text: "IsotropicEncoder TextEncoder TokenPooler",
-    transforms: "AllButTheTop ClusterNullifier LanguageEraser MatchedWhitener "
-    "OutlierDimensionRemover PerLanguage UMAPReducer Whitener",
-}
+_SKISO = [
+    *(AllButTheTop, ClusterNullifier, OutlierDimensionRemover, UMAPReducer, Whitener),
+    *(LanguageEraser, MatchedWhitener, PerLanguage, SphericalKMeans),
+    *(IsotropicEncoder, TextEncoder, TokenPooler, AutoCorrector, Comparison, PairSimilarity),
+]
 _SCIKIT_LEARN = {
     cluster: "KMeans MiniBatchKMeans",
     decomposition: "IncrementalPCA PCA TruncatedSVD",
@@ -43,9 +52,9 @@ _SCIKIT_LEARN = {
     svm: "LinearSVC",
 }
 
-CLASSES: dict[str, type] = {
-    f"{'skiso' if module in _SKISO else module.__name__}.{name}": getattr(module, name)
-    for module, names in (_SKISO | _SCIKIT_LEARN).items()
+CLASSES: dict[str, type] = {f"skiso.{cls.__name__}": cls for cls in _SKISO} | {
+    f"{module.__name__}.{name}": getattr(module, name)
+    for module, names in _SCIKIT_LEARN.items()
     for name in names.split()
 }
 NAMES = {cls: name for name, cls in CLASSES.items()}
