@@ -112,7 +112,7 @@ def _values(record: Any, keys: Iterable[str], where: str) -> list[Any]:
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """The fields of a nested object are the columns "outer.inner"."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         is_nested = isinstance(value, dict)
         flat |= {f"{key}.{k}": own for k, own in value.items()} if is_nested else {key: value}
