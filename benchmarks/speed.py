@@ -64,7 +64,8 @@ def nullifier_fit(X):
 
 def nullifier_transform(X):
     ours, recipe = skiso.ClusterNullifier(random_state=0).fit(X), Recipe().fit(X[:20_000])
-    return lambda: ours.transform(X), {"the recipe": lambda: recipe.transform(X)}, None
+    peers = {"the recipe": lambda: recipe.transform(X), "X.copy()": X.copy}
+    return lambda: ours.transform(X), peers, None
 
 
 def whitener_fit(X):
