@@ -40,12 +40,15 @@ def demo(model: str) -> None:
     encoder = TextEncoder(model, output="tokens")
     table, comparison = _before_and_after(encoder), _compare_across_languages(encoder)
     click.echo(
-        f"{model}, with ClusterNullifier fitted on English tokens alone.\n"
-        "STS is Spearman x 100 on 160 model-written, model-labelled pairs: an illustration,\n"
-        "no benchmark. Isotropy is the IsoScore of the sentence vectors.\n"
+        f"{model}, with ClusterNullifier fitted on the English tokens of 80 pairs.\n"
+        "STS is Spearman x 100 on 80 other pairs, model-written and model-labelled: an\n"
+        "illustration, no benchmark. Isotropy is the IsoScore of the sentence vectors.\n"
     )
     click.echo(table.to_string())
-    click.echo("\nWhich correction is best for the pairs across languages? skiso.compare says:\n")
+    click.echo(
+        "\nA correction may help one language and harm another, so measure it. Which is best\n"
+        "for the pairs across languages? skiso.compare says:\n"
+    )
     click.echo(comparison)
 
 
@@ -81,14 +84,15 @@ def _compare_across_languages(encoder: TextEncoder) -> Comparison:
 
 
 def _before_and_after(encoder: TextEncoder) -> pd.DataFrame:
-    english = load_sample("en").texts
+    english = load_sample("en").pairs[::2].ravel()
     before = make_pipeline(encoder, TokenPooler()).fit(english)
     after = make_pipeline(encoder, TokenPooler(ClusterNullifier(random_state=0))).fit(english)
     rows = {}
     for languages in _LANGUAGES:
         sample = load_sample(languages)
-        sts = [100 * STSScorer()(pipe, sample.pairs, sample.scores) for pipe in (before, after)]
-        isotropy = [IsotropyScorer()(pipe, sample.texts) for pipe in (before, after)]
+        pairs, scores = sample.pairs[1::2], sample.scores[1::2]
+        sts = [100 * STSScorer()(pipe, pairs, scores) for pipe in (before, after)]
+        isotropy = [IsotropyScorer()(pipe, pairs.ravel()) for pipe in (before, after)]
         rows["-".join(languages)] = {
             "STS before": f"{sts[0]:.1f}",
             "STS after": f"{sts[1]:.1f}",
