@@ -54,8 +54,8 @@ def cosine_contributions(X: Any, *, share: bool = False) -> Any:
     Examples
     --------
     >>> from skiso.metrics import cosine_contributions
-    >>> cosine_contributions([[4, 3, 0], [4, 0, 3]])
-    array([0.64, 0.  , 0.  ])
+    >>> cosine_contributions([[4, 3], [12, 5]]).round(2)
+    array([0.74, 0.23])
     """
     check_flag("share", share)
     contributions = contributions_of(matrix_of(X, min_rows=2))

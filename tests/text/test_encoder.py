@@ -10,7 +10,6 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from skiso import TextEncoder, TokenPooler, Tokens
-from skiso.text import _encoder
 from tests.helpers import MINILM
 
 TEXTS = ["Embeddings crowd into a narrow cone.", "Hi", "Is anisotropy harmful, or not at all?"]
@@ -144,7 +143,7 @@ def test_clones_share_the_model_and_pickles_leave_it_out(model):
 
 
 def test_set_output_frames_sentences_and_leaves_tokens():
-    texts = pd.Series(TEXTS, index=[7, 8, 9])
+    texts = pd.DataFrame({"text": TEXTS}, index=[7, 8, 9])
     encoder = clone(TextEncoder(MINILM).set_output(transform="pandas"))
     frame = encoder.fit_transform(texts)
     assert (frame.columns[-1], frame.index.tolist()) == ("textencoder383", [7, 8, 9])
@@ -156,7 +155,7 @@ def test_set_output_frames_sentences_and_leaves_tokens():
 
 @pytest.mark.parametrize("progress", [True, False])
 def test_progress_bar(progress, monkeypatch, capsys):
-    monkeypatch.setattr(_encoder, "_SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr("skiso.text._deferred._SECONDS_BEFORE_PROGRESS", 0)
     TextEncoder(MINILM, memory_cache=False, progress=progress).transform(TEXTS)
     assert ("3/3" in capsys.readouterr().err) == progress
 

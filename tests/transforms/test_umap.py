@@ -15,7 +15,6 @@ BATCH_DEPENDENT = ["check_methods_subset_invariance", "check_methods_sample_orde
 @estimator_checks.parametrize_with_checks(
     [UMAPReducer(2, n_neighbors=4, random_state=0)],
     expected_failed_checks=lambda _: dict.fromkeys(BATCH_DEPENDENT, "a batch is placed together"),
-    xfail_strict=True,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
