@@ -175,6 +175,12 @@ def test_other_numbers_are_no_scores_and_queries_come_first(name):
     assert (pairs[:, 0].tolist(), scores) == (REVIEWS, None)
 
 
+def test_shorter_rows_before_a_blank_one_are_no_title():
+    line = "main-news\theadlines\t2016\t0001\t2.5\tIt rains.\tIt pours."
+    content = "\n".join(["Title", "", line, "", *[f"{line}\tan author\tanother"] * 3])
+    assert read_pairs(write("sts.tsv", content))[1].tolist() == [2.5] * 4
+
+
 def test_nested_json_and_a_parquet_index():
     record = '{"translation": {"de": "Guten Tag", "en": "Good day"}}\n'
     assert read_pairs(write("t.jsonl", record * 2))[0].tolist() == [["Guten Tag", "Good day"]] * 2

@@ -68,12 +68,12 @@ def named_header(sample: list[Row], options: Options) -> int | None:
 
 
 def _after_title(sample: list[Row]) -> int:
-    """Leading rows that are narrower than the table are its title, if a blank row follows."""
+    """Leading rows of a cell or two are a wider table's title, if a blank row follows."""
     usual = _usual_filled(sample)
     for position, (row, following) in enumerate(itertools.pairwise(sample[:_TITLE_ROWS])):
-        if _n_filled(row) >= usual:
+        if _n_filled(row) >= min(usual, 3):
             break
-        if _n_filled(following) >= usual - 1 and following.number > row.number + 1:
+        if _n_filled(following) >= min(usual - 1, 3) and following.number > row.number + 1:
             return position + 1
         if _n_filled(row) == 1 and _n_filled(following) >= usual and _has_names(following):
             return position + 1
