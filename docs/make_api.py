@@ -23,6 +23,7 @@ def signature(name, function):
 
 def entry(name, value):
     is_built_by_skiso = name in ("Comparison", "Diagnosis") or name.endswith("Display")
+    is_built_by_skiso |= name.endswith(("Error", "Warning"))
     lines = [] if is_built_by_skiso else [signature(name, value)]
     if inspect.isclass(value):
         methods = [own for own in METHODS.split() if hasattr(value, own)]
@@ -30,12 +31,13 @@ def entry(name, value):
         lines += [signature(f".{own}", getattr(value, own)) for own in methods]
     summary = " ".join(inspect.getdoc(value).split("\n\n")[0].split())
     summary = summary.replace(":func:", "").replace(":class:", "").replace("``", "`")
-    return f"### {name}\n\n{summary}\n\n```text\n" + "\n".join(lines) + "\n```\n"
+    code = "\n```text\n" + "\n".join(lines) + "\n```\n"
+    return f"### {name}\n\n{summary}\n" + code * bool(lines)
 
 
 def page():
     parts = [INTRODUCTION]
-    for module in skiso, skiso.metrics, skiso.datasets, skiso.plot, skiso.export:
+    for module in skiso, skiso.metrics, skiso.datasets, skiso.plot, skiso.export, skiso.exceptions:
         parts.append(f"## {module.__name__}\n")
         values = {name: getattr(module, name) for name in module.__all__}
         parts += [entry(name, own) for name, own in values.items() if not inspect.ismodule(own)]

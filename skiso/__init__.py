@@ -1,67 +1,9 @@
 """Diagnose and correct the geometry of text embeddings."""
 
-from skiso import datasets, export, metrics, plot
-from skiso._core.tokens import Tokens
-from skiso._persistence import load, save
-from skiso.cluster import SphericalKMeans
-from skiso.evaluation import (
-    ARIScorer,
-    AutoCorrector,
-    Comparison,
-    Diagnosis,
-    IsotropyScorer,
-    NMIScorer,
-    PairSimilarity,
-    RetrievalScorer,
-    STSScorer,
-    compare,
-    correlate,
-    diagnose,
-)
-from skiso.text import IsotropicEncoder, TextEncoder, TokenPooler
-from skiso.transforms import (
-    AllButTheTop,
-    ClusterNullifier,
-    LanguageEraser,
-    MatchedWhitener,
-    OutlierDimensionRemover,
-    PerLanguage,
-    UMAPReducer,
-    Whitener,
-)
+import lazy_loader
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "ARIScorer",
-    "AllButTheTop",
-    "AutoCorrector",
-    "ClusterNullifier",
-    "Comparison",
-    "Diagnosis",
-    "IsotropicEncoder",
-    "IsotropyScorer",
-    "LanguageEraser",
-    "MatchedWhitener",
-    "NMIScorer",
-    "OutlierDimensionRemover",
-    "PairSimilarity",
-    "PerLanguage",
-    "RetrievalScorer",
-    "STSScorer",
-    "SphericalKMeans",
-    "TextEncoder",
-    "TokenPooler",
-    "Tokens",
-    "UMAPReducer",
-    "Whitener",
-    "compare",
-    "correlate",
-    "datasets",
-    "diagnose",
-    "export",
-    "load",
-    "metrics",
-    "plot",
-    "save",
-]
+# The public names are listed in __init__.pyi. Each is imported on first use, so that the
+# command line starts without scikit-learn.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,15 +1,15 @@
 import pytest
 from sklearn import config_context
 
-from skiso import TextEncoder, _core
+from skiso import TextEncoder
 from skiso.datasets import load_sample
-from tests.helpers import MINILM
+from tests.helpers import MINILM, save_tiny_model
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make test-sized input span several blocks."""
-    monkeypatch.setattr(_core.blocks, "BLOCK_VALUES", 64)
+    monkeypatch.setattr("skiso._core.blocks.BLOCK_VALUES", 64)
 
 
 @pytest.fixture
@@ -27,3 +27,9 @@ def minilm_tokens():
 @pytest.fixture(scope="session")
 def minilm_vectors():
     return TextEncoder(MINILM).transform(load_sample().texts)
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a model for plumbing: its vectors mean little, and take no time."""
+    return save_tiny_model(tmp_path_factory.mktemp("tiny"))

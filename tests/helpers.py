@@ -1,10 +1,14 @@
 """Data and stand-ins that several test files use."""
 
 import os
+import re
+import string
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+from skiso.datasets import load_sample
 
 ROOT = Path(__file__).resolve().parent.parent
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -51,3 +55,25 @@ def write(name, text):
     """A file in the test's scratch folder, with its line ends as given."""
     Path(name).write_bytes(text.encode())
     return name
+
+
+def save_tiny_model(folder, **options):
+    """A random BERT of width 32, with the sample's words and letters as its vocabulary."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    texts = " ".join(" ".join(load_sample(code).texts) for code in ("en", "es", "tr", "ar")).lower()
+    letters = sorted(set(texts + string.ascii_lowercase + string.digits + ":") - {" "})
+    words = sorted(set(re.findall(r"\w\w+", texts)))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *words]
+    pieces += [f"##{letter}" for letter in letters]
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=2, **sizes)).save_pretrained(
+        folder
+    )
+    vocabulary = {piece: index for index, piece in enumerate(pieces)}
+    BertTokenizer(vocabulary, strip_accents=False).save_pretrained(folder)
+    SentenceTransformer(str(folder), **options).save(str(folder), create_model_card=False)
+    return str(folder)

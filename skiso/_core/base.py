@@ -1,8 +1,8 @@
-"""What every transformer of vectors has in common."""
+"""What skiso's estimators have in common."""
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from skiso._core.arrays import Matrix
 from skiso._core.vectors import check_input
 
+Fields: TypeAlias = tuple[str, ...]
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -30,7 +31,30 @@ def all_or_nothing(fit: Method) -> Method:
     return cast(Method, guarded)
 
 
-class VectorTransformer(TransformerMixin, BaseEstimator):
+class Saved:
+    """A class that ``skiso.save`` can write: its parameters, and the fields that it declares."""
+
+    # The attributes that a file holds, besides those that base classes list. Changing this list,
+    # or what an entry means, takes a new format version and a step in ``_upgrade``.
+    _saved: ClassVar[Fields] = (
+        "n_features_in_",
+        "feature_names_in_",
+        "_sklearn_output_config",
+    )
+
+    @classmethod
+    def _saved_fields(cls) -> list[str]:
+        return [name for base in cls.__mro__ for name in vars(base).get("_saved", ())]
+
+    def _state(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in self._saved_fields() if name in vars(self)}
+
+    @classmethod
+    def _upgrade(cls, state: dict[str, Any], version: int) -> None:
+        """Edit what a file of format ``version`` holds into the fields of the present format."""
+
+
+class VectorTransformer(Saved, TransformerMixin, BaseEstimator):
     """A transformer of dense vectors that keeps float32 and float64."""
 
     # An attribute that only a completed fit sets.

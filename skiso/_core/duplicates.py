@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from skiso._core.arrays import Block, Matrix, to_numpy
 from skiso._core.blocks import reduce_blocks
+from skiso._core.links import Rows
 from skiso._core.pairs import Samples, is_texts
 from skiso._core.tokens import Tokens
 
@@ -37,3 +40,9 @@ def identify(samples: Samples) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         keys = samples if is_texts(samples) else row_hashes(samples)
     codes = pd.factorize(keys)[0]
     return codes, np.unique(codes, return_index=True)[1]
+
+
+def connect(first: Rows, second: Rows, size: int) -> Rows:
+    """Number ``size`` items so that ``first[i]`` and ``second[i]`` always share a number."""
+    edges = sparse.coo_array((np.ones(len(first)), (first, second)), (size, size))
+    return connected_components(edges, directed=False)[1].astype(np.intp)

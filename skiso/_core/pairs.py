@@ -83,10 +83,19 @@ def check_pairs(X: Any) -> tuple[Samples, Samples]:
     return first, second
 
 
-def describe(samples: Samples) -> str:
+def form_of(samples: Samples) -> tuple[str, int | None]:
+    """The kind of the samples, and their width unless they are texts."""
     if isinstance(samples, Tokens):
-        return f"token vectors of width {samples._width}"
-    return "texts" if is_texts(samples) else f"vectors of width {samples.shape[1]}"
+        return "tokens", samples._width
+    return ("texts", None) if is_texts(samples) else ("vectors", samples.shape[1])
+
+
+def describe_form(kind: str, width: int | None) -> str:
+    return kind if width is None else f"{'token ' * (kind == 'tokens')}vectors of width {width}"
+
+
+def describe(samples: Samples) -> str:
+    return describe_form(*form_of(samples))
 
 
 def check_scores(y: Any, n_pairs: int) -> NDArray[np.float64]:

@@ -18,25 +18,12 @@ from sklearn import (
     svm,
 )
 
-from skiso.cluster import SphericalKMeans
-from skiso.evaluation import AutoCorrector, Comparison, PairSimilarity
-from skiso.text import IsotropicEncoder, TextEncoder, TokenPooler
-from skiso.transforms import (
-    AllButTheTop,
-    ClusterNullifier,
-    LanguageEraser,
-    MatchedWhitener,
-    OutlierDimensionRemover,
-    PerLanguage,
-    UMAPReducer,
-    Whitener,
-)
+import skiso
+from skiso._core.base import Saved
+from skiso.selection._catalogue import CATALOGUE
 
-_SKISO = [
-    *(AllButTheTop, ClusterNullifier, OutlierDimensionRemover, UMAPReducer, Whitener),
-    *(LanguageEraser, MatchedWhitener, PerLanguage, SphericalKMeans),
-    *(IsotropicEncoder, TextEncoder, TokenPooler, AutoCorrector, Comparison, PairSimilarity),
-]
+_PUBLIC = [getattr(skiso, name) for name in dir(skiso) if name[0].isupper()]
+_OURS = [*_PUBLIC, *(method.kind() for method in CATALOGUE.values())]
 _SCIKIT_LEARN = {
     cluster: "KMeans MiniBatchKMeans",
     decomposition: "IncrementalPCA PCA TruncatedSVD",
@@ -52,7 +39,8 @@ _SCIKIT_LEARN = {
     svm: "LinearSVC",
 }
 
-CLASSES: dict[str, type] = {f"skiso.{cls.__name__}": cls for cls in _SKISO} | {
+CLASSES: dict[str, type] = {f"skiso.{cls.__name__}": cls for cls in _OURS if issubclass(cls, Saved)}
+CLASSES |= {
     f"{module.__name__}.{name}": getattr(module, name)
     for module, names in _SCIKIT_LEARN.items()
     for name in names.split()
@@ -65,6 +53,28 @@ OF_A_MACHINE = ("cache_dir", "device", "memory")
 
 def parameter_names(cls: type) -> list[str]:
     return list(inspect.signature(cls).parameters)
+
+
+def foreign_state(step: Any) -> dict[str, Any]:
+    """What a scikit-learn step has learned.
+
+    A public attribute that one release computes on demand, the next may store, so those are
+    saved too. Containers only pass on those of their steps.
+    """
+    state = dict(vars(step))
+    if not isinstance(step, pipeline.Pipeline | pipeline.FeatureUnion | frozen.FrozenEstimator):
+        for name, _ in inspect.getmembers_static(type(step), lambda own: isinstance(own, property)):
+            if name.endswith("_") and not name.startswith("_") and hasattr(step, name):
+                state[name] = getattr(step, name)
+    return state
+
+
+def upgrade_foreign(cls: type, state: dict[str, Any]) -> None:
+    """Edit the state that another scikit-learn wrote into what this one reads."""
+    if cls is linear_model.RidgeClassifier and "_label_binarizer" in state:
+        state.setdefault("classes_", state["_label_binarizer"].classes_)
+    for name in [name for name in state if isinstance(getattr(cls, name, None), property)]:
+        del state[name]
 
 
 def allows_remote_code(parameters: Mapping[str, Any]) -> bool:

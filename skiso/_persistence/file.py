@@ -16,7 +16,7 @@ from skiso._core.atomic import replacing
 from skiso._persistence.reader import Reader, RefusedError
 from skiso._persistence.writer import Writer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
@@ -36,9 +36,9 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
 
     Raises
     ------
-    TypeError
-        For what cannot be saved safely, such as a fitted :class:`UMAPReducer`, a function,
-        or an encoder that was given a loaded model. The message says where it is.
+    NotSavableError
+        A TypeError, for what cannot be saved safely: a fitted :class:`UMAPReducer`, a
+        function, or an encoder that was given a loaded model. The message says where it is.
 
     Examples
     --------
@@ -78,11 +78,11 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         with safetensors.safe_open(path, "np") as file:
             header = file.metadata() or {}
-            _check_format(header)
+            version = _format_of(header)
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if checksum(arrays) != header["sha256"]:
             raise RefusedError("it is damaged: its checksum does not match its content.")
-        return Reader(arrays).value(json.loads(arrays["tree"].tobytes()))
+        return Reader(arrays, version).value(json.loads(arrays["tree"].tobytes()))
     except RefusedError as error:
         raise ValueError(f"Cannot load {path}: {error}") from None
     except (safetensors.SafetensorError, *_MALFORMED) as error:
@@ -99,10 +99,11 @@ def checksum(arrays: dict[str, NDArray[Any]]) -> str:
     return digest.hexdigest()
 
 
-def _check_format(header: dict[str, str]) -> None:
+def _format_of(header: dict[str, str]) -> int:
     if header.get("format") != "skiso":
         raise RefusedError("it is a safetensors file, but not a skiso model.")
     if (version := int(header["format_version"])) > FORMAT_VERSION:
         raise RefusedError(
             f"it has format {version}, and this skiso reads up to {FORMAT_VERSION}. Upgrade skiso."
         )
+    return version

@@ -7,7 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn import config_context
 
-from skiso._persistence.classes import CLASSES, OF_A_MACHINE, allows_remote_code, parameter_names
+from skiso._core.base import Saved
+from skiso._persistence.classes import (
+    CLASSES,
+    OF_A_MACHINE,
+    allows_remote_code,
+    parameter_names,
+    upgrade_foreign,
+)
 
 
 class RefusedError(Exception):
@@ -15,8 +22,8 @@ class RefusedError(Exception):
 
 
 class Reader:
-    def __init__(self, arrays: dict[str, NDArray[Any]]) -> None:
-        self._arrays = arrays
+    def __init__(self, arrays: dict[str, NDArray[Any]], version: int) -> None:
+        self._arrays, self._version = arrays, version
         self._objects: list[Any] = []
 
     def value(self, node: Any) -> Any:
@@ -64,19 +71,25 @@ class Reader:
             raise RefusedError(
                 f"it names the unknown type {name!r}. If a newer skiso wrote it, upgrade."
             )
-        known = parameter_names(CLASSES[name])
+        cls = CLASSES[name]
+        known = parameter_names(cls)
         parameters = {key: self.value(own) for key, own in node["parameters"].items()}
         state = {key: self.value(own) for key, own in node["state"].items()}
-        # scikit-learn drops parameters over time; what a fitted step does lies in its state.
-        if name.startswith("skiso.") and (unknown := sorted(parameters.keys() - known)):
-            raise RefusedError(f"its {name} has the unknown settings {unknown}. Upgrade skiso.")
         if (
             allows_remote_code(parameters)
             or any(parameters.get(key) is not None for key in OF_A_MACHINE)
-            or any(key in known or callable(getattr(CLASSES[name], key, None)) for key in state)
+            or any(key in known or callable(getattr(cls, key, None)) for key in state)
         ):
             raise RefusedError(f"its {name} has a setting that is never saved, and not safe.")
-        built = CLASSES[name](**{key: parameters[key] for key in known if key in parameters})
+        if issubclass(cls, Saved):
+            cls._upgrade(state, self._version)
+            if unknown := sorted(
+                (parameters.keys() - known) | (state.keys() - cls._saved_fields())
+            ):
+                raise RefusedError(f"its {name} has the unknown settings {unknown}. Upgrade skiso.")
+        else:  # scikit-learn drops parameters over time; what a fitted step does lies in its state.
+            upgrade_foreign(cls, state)
+        built = cls(**{key: parameters[key] for key in known if key in parameters})
         vars(built).update(state)
         with config_context(enable_metadata_routing=True):
             for method, requests in node["requests"].items():

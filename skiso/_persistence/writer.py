@@ -9,10 +9,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skiso._persistence.classes import NAMES, OF_A_MACHINE, allows_remote_code, parameter_names
+from skiso._core.base import Saved
+from skiso._persistence.classes import (
+    NAMES,
+    OF_A_MACHINE,
+    allows_remote_code,
+    foreign_state,
+    parameter_names,
+)
+from skiso.exceptions import NotSavableError
 from skiso.text import IsotropicEncoder, TextEncoder
 from skiso.text._models import downloaded_commit, is_name
-from skiso.transforms import UMAPReducer
 
 _ROUTED_METHODS = ("fit", "partial_fit", "transform", "inverse_transform", "predict", "score")
 _ADVICE = "Only data, skiso's estimators and the scikit-learn steps listed in the manual can be."
@@ -52,7 +59,7 @@ class Writer:
         advice = "Save its best_estimator_." if hasattr(value, "best_estimator_") else _ADVICE
         if where.startswith("AutoCorrector.") and "transformer_" not in where:
             advice = "The winner alone is its transformer_, which can be saved apart."
-        raise TypeError(f"Cannot save {where}, of type {type(value).__name__}. {advice}")
+        raise NotSavableError(f"Cannot save {where}, of type {type(value).__name__}. {advice}")
 
     def _array(self, array: NDArray[Any], where: str) -> Any:
         if array.dtype.kind in "fiub":
@@ -78,19 +85,16 @@ class Writer:
     def _object(self, value: Any, where: str) -> Any:
         if id(value) in self._objects:
             return {"same_as": self._objects[id(value)][0]}
-        if isinstance(value, UMAPReducer) and hasattr(value, "umap_"):
-            raise TypeError(
-                f"Cannot save {where}: a fitted UMAP holds compiled code, which only a pickle "
-                "can store. Save its output instead, or use a linear reduction."
-            )
-        state = dict(vars(value))
-        parameters = {
-            name: state.pop(name) for name in parameter_names(type(value)) if name in state
-        }
+        try:
+            state = value._state() if isinstance(value, Saved) else foreign_state(value)
+        except NotSavableError as error:
+            raise NotSavableError(f"Cannot save {where}: {error}") from None
+        parameters = {k: vars(value)[k] for k in parameter_names(type(value)) if k in vars(value)}
         parameters |= {name: None for name in OF_A_MACHINE if name in parameters}
         if isinstance(value, TextEncoder | IsotropicEncoder):
             parameters |= _model_by_name(value, where)
-        requests = state.pop("_metadata_request", None)
+        requests = vars(value).get("_metadata_request")
+        state = {k: v for k, v in state.items() if k not in (*parameters, "_metadata_request")}
         node = {
             "type": NAMES[type(value)],
             "parameters": {k: self.node(v, f"{where}.{k}") for k, v in parameters.items()},
@@ -103,12 +107,14 @@ class Writer:
 
 def _model_by_name(encoder: TextEncoder | IsotropicEncoder, where: str) -> dict[str, Any]:
     if not is_name(encoder.model):
-        raise TypeError(
+        raise NotSavableError(
             f"Cannot save {where}: it was given a loaded model, which has no name to save. "
             "Give it a hub name, or a folder that the model was saved to."
         )
     if allows_remote_code(vars(encoder)):
-        raise TypeError(f"Cannot save {where}: trust_remote_code would let the file run code.")
+        raise NotSavableError(
+            f"Cannot save {where}: trust_remote_code would let the file run code."
+        )
     if Path(encoder.model).is_dir():
         return {"model": str(Path(encoder.model).resolve())}
     # A branch moves on, and a correction fits only the weights that it was fitted on.

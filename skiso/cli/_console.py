@@ -12,6 +12,8 @@ from typing import Any
 
 import click
 
+from skiso.exceptions import Option, OptionError
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
@@ -57,6 +59,8 @@ def _one_line() -> Iterator[None]:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "skiso"
         raise _UsageError(f"{_flat(error.format_message())} See {command} --help.") from error
+    except OptionError as error:
+        raise click.ClickException(_flat(error.worded(_as_flag))) from error
     except (ValueError, TypeError, OSError, ImportError) as error:
         raise click.ClickException(_flat(error)) from error
     except Exception as error:
@@ -82,6 +86,17 @@ def _tidy_on_termination() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, earlier)
+
+
+def _as_flag(option: Option) -> str:
+    """A library argument as the command line spells it."""
+    name, value = option.name.replace("_", "-"), option.value
+    if isinstance(value, dict):
+        ((role, column),) = value.items()
+        return f"--column {role}={'NAME' if column is ... else column or ''}"
+    if value is ... or isinstance(value, bool):
+        return f"--{'no-' * (value is False)}{name}"
+    return f"--{name} {value}"
 
 
 def _flat(message: object) -> str:

@@ -1,6 +1,7 @@
 """``skiso diagnose``."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,7 +9,10 @@ import skiso
 from skiso._core.atomic import replacing
 from skiso._core.extras import require
 from skiso.cli._console import json_option, note, report
-from skiso.cli._inputs import FILE, OUTPUT, Source, check_output, check_suffix, source_options
+from skiso.cli._options import FILE, OUTPUT, check_output, check_suffix, source_options
+
+if TYPE_CHECKING:
+    from skiso.cli._inputs import Source
 
 
 @click.command()
@@ -17,7 +21,7 @@ from skiso.cli._inputs import FILE, OUTPUT, Source, check_output, check_suffix, 
 @click.option("--tokens", is_flag=True, help="Measure the model's token vectors, not its texts'.")
 @json_option
 @source_options
-def diagnose(file: Path, page: Path | None, tokens: bool, as_json: bool, source: Source) -> None:
+def diagnose(file: Path, page: Path | None, tokens: bool, as_json: bool, source: "Source") -> None:
     """Report on the geometry of vectors, or of texts under a model.
 
     \b

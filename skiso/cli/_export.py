@@ -4,24 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
-from skiso import export as exporters
+import skiso
 from skiso._core.atomic import replacing
-from skiso._core.delegate import chain
 from skiso.cli._console import json_option, note, report
-from skiso.cli._inputs import FILE, check_output, check_suffix
-from skiso.cli._saved import load_sides, required_languages, takes_texts
-from skiso.datasets._files.cells import language_code
+from skiso.cli._options import FILE, Name, check_output, check_suffix
 
 _SENTENCE_TRANSFORMERS = "sentence-transformers"
 _SUFFIXES = {_SENTENCE_TRANSFORMERS: "", "onnx": ".onnx", "faiss": ".faiss", "affine": ".npz"}
-
-
-class _Target(click.Choice):  # type: ignore[type-arg]
-    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
-        usual = value.lower().replace("_", "-")
-        return super().convert(usual + "s" * (usual == "sentence-transformer"), param, ctx)
 
 
 @click.command()
@@ -29,7 +19,7 @@ class _Target(click.Choice):  # type: ignore[type-arg]
 @click.option(
     "--to",
     "target",
-    type=_Target(_SUFFIXES),
+    type=Name(_SUFFIXES),
     help="By default what the output's suffix names, or else sentence-transformers for a "
     "correction of texts and onnx for one of vectors.",
 )
@@ -56,6 +46,10 @@ def export(
     skiso export best.skiso --to sentence-transformers -o corrected-model
     skiso export model.skiso --to onnx
     """
+    from skiso._core.compose import chain
+    from skiso._io.cells import language_code
+    from skiso.cli._saved import load_sides, required_languages, takes_texts
+
     for_queries, for_documents = load_sides(saved)
     steps = for_queries if queries else for_documents
     if for_queries != for_documents and not queries:
@@ -87,21 +81,23 @@ def export(
 def _write(target: str, estimator: Any, model: str | None, language: str | None, path: Path) -> str:
     """Return how to use what was written."""
     if target == _SENTENCE_TRANSFORMERS:
-        exported = exporters.to_sentence_transformer(estimator, model, language=language)
+        exported = skiso.export.to_sentence_transformer(estimator, model, language=language)
         exported.save(str(path), create_model_card=False)
         if any(type(module).__module__.startswith("skiso") for module in exported):
             return "SentenceTransformer loads it with skiso installed and trust_remote_code=True."
         return "SentenceTransformer loads it, with or without skiso."
     if target == "onnx":
-        path.write_bytes(exporters.to_onnx(estimator, language=language).SerializeToString())
+        path.write_bytes(skiso.export.to_onnx(estimator, language=language).SerializeToString())
         return 'The graph takes the float32 "vectors" and gives "corrected".'
     if target == "faiss":
-        transform = exporters.to_faiss(estimator, language=language)
+        transform = skiso.export.to_faiss(estimator, language=language)
         import faiss
 
         faiss.write_VectorTransform(transform, str(path))
         return "faiss.read_VectorTransform loads it."
-    matrix, bias = exporters.to_affine(estimator, language=language)
+    import numpy as np
+
+    matrix, bias = skiso.export.to_affine(estimator, language=language)
     with path.open("wb") as file:
         np.savez(file, matrix=matrix, bias=bias)
     return "The corrected vectors are X @ matrix + bias."

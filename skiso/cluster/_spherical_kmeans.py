@@ -75,6 +75,7 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
     """
 
     _fitted_attribute = "cluster_centers_"
+    _saved = ("cluster_centers_", "labels_", "inertia_", "n_iter_", "_n_features_out")
 
     def __init__(
         self,

@@ -8,8 +8,8 @@ from typing import Any
 
 from sklearn.utils import Bunch
 
-from skiso.datasets._files.batches import read_whole
-from skiso.datasets._files.rows import Options
+from skiso._io.batches import read_whole
+from skiso._io.rows import Options
 
 File = str | os.PathLike[str]
 ColumnChoice = Mapping[str, str | int | None] | None

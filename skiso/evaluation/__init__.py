@@ -1,12 +1,10 @@
-"""Scoring, diagnosing and choosing corrections."""
+"""Scorers for scikit-learn's model selection."""
 
-from skiso.evaluation._auto_corrector import AutoCorrector
+from typing import Any
+
+import skiso
 from skiso.evaluation._clustering_scorers import ARIScorer, NMIScorer
-from skiso.evaluation._compare import compare
-from skiso.evaluation._comparison import Comparison
 from skiso.evaluation._correlate import correlate
-from skiso.evaluation._diagnose import diagnose
-from skiso.evaluation._diagnosis import Diagnosis
 from skiso.evaluation._isotropy_scorer import IsotropyScorer
 from skiso.evaluation._pair_similarity import PairSimilarity
 from skiso.evaluation._retrieval_scorer import RetrievalScorer
@@ -14,15 +12,20 @@ from skiso.evaluation._sts_scorer import STSScorer
 
 __all__ = [
     "ARIScorer",
-    "AutoCorrector",
-    "Comparison",
-    "Diagnosis",
     "IsotropyScorer",
     "NMIScorer",
     "PairSimilarity",
     "RetrievalScorer",
     "STSScorer",
-    "compare",
     "correlate",
-    "diagnose",
 ]
+
+# Released under this path too, though they live in other layers.
+_ELSEWHERE = ["AutoCorrector", "Comparison", "Diagnosis", "compare", "diagnose"]
+__all__ += _ELSEWHERE
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ELSEWHERE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(skiso, name)

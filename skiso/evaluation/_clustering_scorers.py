@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 
 from skiso._core.arrays import working_dtype
-from skiso._core.delegate import apply
+from skiso._core.compose import apply
 from skiso._core.labels import check_classes
 from skiso._core.params import check_choice, check_integer
 from skiso._core.vectors import check_vectors

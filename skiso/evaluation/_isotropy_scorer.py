@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skiso._core.delegate import apply
+from skiso._core.compose import apply
 from skiso._core.params import check_choice
 from skiso.evaluation._pair_similarity import PairSimilarity, embed_sides
 from skiso.evaluation._scorer import Parts, Scorer, row_language
@@ -51,7 +51,7 @@ class IsotropyScorer(Scorer):
 
     def _score(self, parts: Parts, X: Any, y: Any, language: Any) -> float:
         if isinstance(parts.final, PairSimilarity):
-            vectors = np.concatenate(embed_sides(*parts.side_transformers(), X, language))
+            vectors = np.concatenate(embed_sides(parts.sides(), X, language))
         else:
             vectors = apply(parts.transformer, X, row_language(X, language))
         return _MEASURES[self.metric](vectors)

@@ -4,19 +4,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skiso._core.delegate import apply, chain, check_transformer, fit_copy, steps_of
-from skiso._core.labels import Language, check_pair_language, join_language
+from skiso._core.compose import Sides, Step, check_same_width, check_transformer, embed, fit_copy
+from skiso._core.labels import check_pair_language, join_language
 from skiso._core.pairs import check_pairs, check_scores, join_samples, paired_cosines
-from skiso._core.vectors import check_vectors
+from skiso._core.training import Needs, Training, TwoSided, fit_sides, needs_of
 from skiso.evaluation._correlation import correlate_with_gold
-from skiso.evaluation._lost_labels import warn_if_guessing
+from skiso.transforms._per_language import warn_if_guessing
 
 
-class PairSimilarity(BaseEstimator):
+class PairSimilarity(TwoSided):
     """Predict the cosine of each pair, after transforming both of its sides.
 
     One row is one pair, so splitters keep its sides together. Gold scores are used for
@@ -53,7 +52,7 @@ class PairSimilarity(BaseEstimator):
     __metadata_request__predict = {"language": True}
     __metadata_request__score = {"language": True}
 
-    def __init__(self, transformer: Any = None, *, query_transformer: Any = None) -> None:
+    def __init__(self, transformer: Step = None, *, query_transformer: Step = None) -> None:
         self.transformer = transformer
         self.query_transformer = query_transformer
 
@@ -72,29 +71,33 @@ class PairSimilarity(BaseEstimator):
         first, second = check_pairs(X)
         if y is not None:
             check_scores(y, len(first))
-        languages = check_pair_language(language, len(first))
-        if self.query_transformer is None:
-            samples = join_samples(first, second)
-            fitted = fit_copy(self.transformer, samples, join_language(*languages))
-            self.query_transformer_, self.transformer_ = query_side(fitted), fitted
-        else:
-            check_transformer(self.query_transformer, "query_transformer")
-            self.query_transformer_, self.transformer_ = (
-                fit_copy(self.query_transformer, first, languages[0]),
-                fit_copy(self.transformer, second, languages[1]),
-            )
+        labels = join_language(*check_pair_language(language, len(first)))
+        training = Training(join_samples(first, second), labels, n_queries=len(first))
+        self.query_transformer_, self.transformer_ = self._learn(training)
         return self
 
     def predict(self, X: Any, language: Any = None) -> NDArray[np.float64]:
         """Return each pair's cosine. It is 0 where a side is the zero vector."""
         check_is_fitted(self)
-        return paired_cosines(*embed_sides(self.query_transformer_, self.transformer_, X, language))
+        return paired_cosines(
+            *embed_sides(Sides(self.query_transformer_, self.transformer_), X, language)
+        )
 
     def score(self, X: Any, y: Any, language: Any = None) -> float:
         """Return Spearman's correlation of the cosines with the gold scores ``y``."""
         warn_if_guessing(self, language)
         cosines = self.predict(X, language)
         return correlate_with_gold(cosines, check_scores(y, len(cosines)), "spearman")
+
+    def _needs(self) -> Needs:
+        return needs_of(self.transformer) if self.query_transformer is None else "sides"
+
+    def _learn(self, training: Training) -> Sides:
+        if self.query_transformer is None:
+            return fit_sides(self.transformer, training)
+        check_transformer(self.query_transformer, "query_transformer")
+        for_queries = fit_copy(self.query_transformer, *training.side("query"))
+        return Sides(for_queries, fit_copy(self.transformer, *training.side("document")))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -103,42 +106,15 @@ class PairSimilarity(BaseEstimator):
         return tags
 
 
-def query_side(transformer: Any) -> Any:
-    """What first sides go through: an ``AutoCorrector`` may have a map of its own for them."""
-    steps = steps_of(transformer)
-    own = [step.query_transformer_ if _has_two_sides(step) else step for step in steps]
-    return transformer if own == steps else chain(own)
-
-
-def _has_two_sides(step: Any) -> bool:
-    return hasattr(step, "query_transformer_") and step.query_transformer_ is not step.transformer_
-
-
-def embed_sides(
-    first_transformer: Any, second_transformer: Any, X: Any, language: Any
-) -> tuple[NDArray[Any], NDArray[Any]]:
+def embed_sides(sides: Sides, X: Any, language: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     """The vectors of both sides of the pairs ``X``."""
     first, second = check_pairs(X)
     n_pairs = len(first)
     languages = check_pair_language(language, n_pairs)
-    if first_transformer is second_transformer:
-        both = embed(first_transformer, join_samples(first, second), join_language(*languages))
+    if not sides.differ:
+        both = embed(sides.document, join_samples(first, second), join_language(*languages))
         return both[:n_pairs], both[n_pairs:]
-    queries = embed(first_transformer, first, languages[0])
-    documents = embed(second_transformer, second, languages[1])
+    queries = embed(sides.query, first, languages[0])
+    documents = embed(sides.document, second, languages[1])
     check_same_width(queries, documents)
     return queries, documents
-
-
-def check_same_width(queries: NDArray[Any], documents: NDArray[Any]) -> None:
-    if queries.shape[1] != documents.shape[1]:
-        raise ValueError(
-            f"query_transformer gives width {queries.shape[1]} and transformer "
-            f"{documents.shape[1]}; a cosine needs them equal."
-        )
-
-
-def embed(transformer: Any, samples: Any, language: Language) -> NDArray[Any]:
-    """One vector per sample."""
-    name = "X" if transformer is None else "The transformer's output"
-    return check_vectors(apply(transformer, samples, language), name=name)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from skiso._core.compose import check_same_width, embed
 from skiso._core.duplicates import identify
 from skiso._core.labels import check_language, check_pair_language, join_language, take
 from skiso._core.pairs import check_pairs, check_samples, describe, join_samples
 from skiso._core.params import check_choice, check_integer
-from skiso.evaluation._pair_similarity import check_same_width, embed
 from skiso.evaluation._ranking import METRICS, query_scores
 from skiso.evaluation._scorer import Parts, Scorer
 
@@ -73,7 +73,7 @@ class RetrievalScorer(Scorer):
             documents = join_samples(documents, corpus)
             document_language = self._with_corpus_language(document_language, len(corpus))
 
-        query_transformer, transformer = parts.side_transformers()
+        query_transformer, transformer = parts.sides()
         query_of_pair, rows = identify(queries)
         query_vectors = embed(query_transformer, queries[rows], take(query_language, rows))
         document_of_pair, rows = identify(documents)

@@ -3,14 +3,13 @@
 from typing import Any, NamedTuple
 
 from sklearn.base import is_classifier, is_clusterer, is_regressor
-from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import check_is_fitted
 
-from skiso._core.delegate import chain, steps_of
+from skiso._core.compose import Sides, Step, chain, steps_of
 from skiso._core.labels import Language, check_language
-from skiso.evaluation._lost_labels import warn_if_guessing
-from skiso.evaluation._pair_similarity import PairSimilarity, query_side
+from skiso.evaluation._pair_similarity import PairSimilarity
+from skiso.transforms._per_language import warn_if_guessing
 
 
 class Scorer:
@@ -38,20 +37,20 @@ class Scorer:
 class Parts(NamedTuple):
     """An estimator as the steps that make vectors, and the step that uses them, if any."""
 
-    transformer: Pipeline | None
+    transformer: Step
     final: Any
 
-    def side_transformers(self) -> tuple[Any, Any]:
+    def sides(self) -> Sides:
         """The transformers of the first and second sides of pairs."""
         if not isinstance(self.final, PairSimilarity):
-            return query_side(self.transformer), self.transformer
+            return Sides.of(self.transformer)
         if self.transformer is not None:
             raise ValueError(
                 "PairSimilarity comes after other steps. Put those inside it, as "
                 "PairSimilarity(pipeline)."
             )
         check_is_fitted(self.final)
-        return self.final.query_transformer_, self.final.transformer_
+        return Sides(self.final.query_transformer_, self.final.transformer_)
 
 
 def row_language(X: Any, language: Any) -> Language:
@@ -68,7 +67,7 @@ def _take_apart(estimator: Any) -> Parts:
 
 
 def _uses_vectors(step: Any) -> bool:
-    if not hasattr(step, "transform"):
+    if isinstance(step, PairSimilarity) or not hasattr(step, "transform"):
         if not hasattr(step, "fit"):
             raise TypeError(f"A scorer's first argument is a fitted estimator, got {step!r:.60}.")
         return True

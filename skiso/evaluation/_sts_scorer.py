@@ -35,5 +35,5 @@ class STSScorer(Scorer):
         check_choice("correlation", self.correlation, CORRELATIONS)
 
     def _score(self, parts: Parts, X: Any, y: Any, language: Any) -> float:
-        cosines = paired_cosines(*embed_sides(*parts.side_transformers(), X, language))
+        cosines = paired_cosines(*embed_sides(parts.sides(), X, language))
         return correlate_with_gold(cosines, check_scores(y, len(cosines)), self.correlation)

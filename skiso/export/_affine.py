@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from skiso.export._stages import Affine, Floats, NotExpressibleError, vector_stages, why_not
+from skiso._core.links import Floats
+from skiso.exceptions import NotExpressibleError
+from skiso.export._stages import matrix_and_bias, vector_stages, why_not
+from skiso.transforms import Affine
 
 
 def to_affine(estimator: Any, *, language: Any = None) -> tuple[Floats, Floats]:
@@ -36,6 +39,4 @@ def to_affine(estimator: Any, *, language: Any = None) -> tuple[Floats, Floats]:
             raise NotExpressibleError(
                 f"{why_not(stage)}, which is not affine. ONNX can express it."
             )
-    (only,) = stages
-    assert isinstance(only, Affine)
-    return only.matrix, only.total_bias()
+    return matrix_and_bias(stages[0])

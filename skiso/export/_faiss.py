@@ -2,8 +2,12 @@
 
 from typing import Any
 
+from sklearn.preprocessing import Normalizer
+
 from skiso._core.extras import require
-from skiso.export._stages import Affine, Normalize, NotExpressibleError, vector_stages, why_not
+from skiso.exceptions import NotExpressibleError
+from skiso.export._stages import layer_weights, vector_stages, why_not
+from skiso.transforms import Affine
 
 
 def to_faiss(estimator: Any, *, language: Any = None, index: Any = None) -> Any:
@@ -37,7 +41,7 @@ def to_faiss(estimator: Any, *, language: Any = None, index: Any = None) -> Any:
     for stage in stages:
         if isinstance(stage, Affine):
             transforms.append(_linear(faiss, stage))
-        elif isinstance(stage, Normalize) and stage.norm == "l2":
+        elif isinstance(stage, Normalizer) and stage.norm == "l2":
             transforms.append(faiss.NormalizationTransform(width))
         else:
             raise NotExpressibleError(
@@ -60,8 +64,8 @@ def to_faiss(estimator: Any, *, language: Any = None, index: Any = None) -> Any:
 
 
 def _linear(faiss: Any, stage: Affine) -> Any:
-    weight, bias = stage.in_float32("faiss")
-    transform = faiss.LinearTransform(*stage.matrix.shape, True)
+    weight, bias = layer_weights(stage, "faiss")
+    transform = faiss.LinearTransform(*weight.T.shape, True)
     faiss.copy_array_to_vector(weight.ravel(), transform.A)
     faiss.copy_array_to_vector(bias, transform.b)
     transform.is_trained = True

@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from sklearn.preprocessing import Normalizer
 
 from skiso._core.extras import require
 from skiso._core.neighbours import Centres
-from skiso.export._stages import Affine, Normalize, Nullify, vector_stages
+from skiso.export._stages import vector_stages
+from skiso.transforms import Affine, ClusterNullifier
 
 _OPSET = 13
 _REDUCTIONS = {"l1": "ReduceL1", "l2": "ReduceL2", "max": "ReduceMax"}
@@ -40,9 +42,10 @@ def to_onnx(estimator: Any, *, language: Any = None) -> Any:
     graph, rows, width = _Graph(onnx), "vectors", width_in
     for stage in stages:
         if isinstance(stage, Affine):
-            product = graph.op("MatMul", graph.op("Sub", rows, stage.mean), stage.matrix)
-            rows, width = graph.op("Add", product, stage.bias), stage.matrix.shape[1]
-        elif isinstance(stage, Nullify):
+            mean, matrix, bias = stage._arrays()
+            product = graph.op("MatMul", graph.op("Sub", rows, mean), matrix)
+            rows, width = graph.op("Add", product, bias), len(bias)
+        elif isinstance(stage, ClusterNullifier):
             rows = _nullify(graph, rows, stage)
         else:
             rows = _normalize(graph, rows, stage)
@@ -79,22 +82,22 @@ class _Graph:
         return name
 
 
-def _nullify(graph: _Graph, rows: str, stage: Nullify) -> str:
+def _nullify(graph: _Graph, rows: str, stage: ClusterNullifier) -> str:
     """Every cluster's components in one product, with those of other clusters masked out."""
-    centres = Centres.of(stage.centres)
+    centres = Centres.of(stage.cluster_centers_)
     closeness = graph.op("MatMul", graph.op("Sub", rows, centres.origin), centres.offsets)
     labels = graph.op("ArgMax", graph.op("Sub", closeness, centres.half_norms), axis=1, keepdims=0)
-    centred = graph.op("Sub", rows, graph.op("Gather", stage.centres, labels))
-    n_clusters, n_components, width = stage.components.shape
+    centred = graph.op("Sub", rows, graph.op("Gather", stage.cluster_centers_, labels))
+    n_clusters, n_components, width = stage.components_.shape
     if n_components == 0:
         return centred
-    axes = stage.components.reshape(-1, width)
+    axes = stage.components_.reshape(-1, width)
     own = graph.op("Gather", np.eye(n_clusters).repeat(n_components, axis=1), labels)
     parts = graph.op("Mul", graph.op("MatMul", centred, axes.T), own)
     return graph.op("Sub", centred, graph.op("MatMul", parts, axes))
 
 
-def _normalize(graph: _Graph, rows: str, stage: Normalize) -> str:
+def _normalize(graph: _Graph, rows: str, stage: Normalizer) -> str:
     norms = graph.op(_REDUCTIONS[stage.norm], graph.op("Abs", rows), axes=[1])
     # scikit-learn leaves a row of next to no length as it is.
     is_zero = graph.op("Less", norms, 10 * np.finfo(np.float32).eps)

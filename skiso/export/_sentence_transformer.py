@@ -5,15 +5,18 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.preprocessing import Normalizer
 
-from skiso._core.delegate import apply, chain
+from skiso._core.compose import apply, chain
 from skiso._core.extras import require
 from skiso._core.labels import check_language
 from skiso._persistence.writer import Writer
-from skiso.export._stages import Affine, Normalize, NotExpressibleError, fitted_steps, stages_of
+from skiso.exceptions import NotExpressibleError, NotSavableError, Option, OptionError
+from skiso.export._stages import fitted_steps, layer_weights, stages_of
 from skiso.text import TextEncoder, TokenPooler
 from skiso.text._forward import Settings
 from skiso.text._views import pools_plain_tokens
+from skiso.transforms import Affine
 
 _PROBE = ["A short text, to see what comes out."]
 
@@ -95,9 +98,8 @@ def _from_texts(steps: list[Any], model: Any) -> list[Any]:
             "pipeline that starts with its TextEncoder."
         )
     if model is None:
-        raise ValueError(
-            "The estimator takes vectors, so name the model that makes them, with model= (--model)."
-        )
+        problem = "The estimator takes vectors, so name the model that makes them, with "
+        raise OptionError(problem, Option("model"), ".")
     return [TextEncoder(model), *steps]
 
 
@@ -166,10 +168,10 @@ def _stock_modules(steps: list[Any], language: Any) -> list[Any] | None:
     result = []
     for stage in stages:
         if isinstance(stage, Affine):
-            weight, bias = map(torch.from_numpy, stage.in_float32("A Dense module"))
+            weight, bias = map(torch.from_numpy, layer_weights(stage, "A Dense module"))
             options = {"activation_function": None, "init_weight": weight, "init_bias": bias}
-            result.append(modules.Dense(*stage.matrix.shape, **options))
-        elif isinstance(stage, Normalize) and stage.norm == "l2":
+            result.append(modules.Dense(*weight.T.shape, **options))
+        elif isinstance(stage, Normalizer) and stage.norm == "l2":
             result.append(modules.Normalize())
         else:
             return None
@@ -180,7 +182,7 @@ def _own_copy(steps: list[Any]) -> list[Any]:
     """Steps for a skiso module, which must be able to save them and outlive a refit."""
     try:
         Writer().node(steps, "steps")
-    except TypeError as error:
+    except NotSavableError as error:
         raise NotExpressibleError(f"The exported model could not be saved. {error}") from None
     return copy.deepcopy(steps)
 

@@ -13,7 +13,7 @@ import torch
 from sentence_transformers.base.modules import InputModule, Module
 from sklearn.base import clone
 
-from skiso._core.delegate import apply, chain, steps_of
+from skiso._core.compose import apply, chain, steps_of
 from skiso._core.labels import check_language
 from skiso._persistence import load, save
 

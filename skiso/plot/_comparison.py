@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from skiso.evaluation import Comparison
 from skiso.plot._display import Display, legend, plain
+from skiso.selection import Comparison
 
 
 class ComparisonDisplay(Display):

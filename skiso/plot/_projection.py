@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skiso._core.delegate import apply
+from skiso._core.compose import apply
 from skiso._core.labels import check_language
 from skiso._core.moments import Moments
 from skiso._core.spectrum import spectrum

@@ -12,7 +12,7 @@ from skiso._core.labels import check_language
 from skiso._core.pairs import check_samples
 from skiso._core.tokens import Tokens
 from skiso._core.vectors import vectors_of
-from skiso.evaluation import Diagnosis, diagnose
+from skiso.diagnostics import Diagnosis, diagnose
 from skiso.plot._cosines import CosineDistributionDisplay
 from skiso.plot._mean_vector import MeanVectorDisplay
 from skiso.plot._projection import ProjectionDisplay

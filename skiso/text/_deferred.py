@@ -5,16 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm.auto import tqdm
 
+from skiso._core.progress import progress_bar
 from skiso._core.tokens import Tokens, batch_rows, from_buffer
-
-_SECONDS_BEFORE_PROGRESS = 3
-
-
-def progress_bar(n_texts: int, *, show: bool) -> Any:
-    options = {"desc": "Encoding", "unit": "text", "delay": _SECONDS_BEFORE_PROGRESS}
-    return tqdm(total=n_texts, disable=not (show and n_texts), **options)
 
 
 class DeferredTokens(Tokens):
@@ -83,7 +76,7 @@ class DeferredTokens(Tokens):
         if "vectors" in vars(self):
             yield from super()._batches()
             return
-        with progress_bar(len(self), show=self._progress) as bar:
+        with progress_bar("Encoding", len(self), "text", show=self._progress) as bar:
             for rows in batch_rows(self._bounds, self._width):
                 yield rows, self._encode(self._texts[rows].tolist(), rows)
                 bar.update(len(rows))

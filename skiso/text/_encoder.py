@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 
+from skiso._core.base import Saved
 from skiso._core.names import numbered_names
 from skiso._core.params import check_choice, check_flag, check_integer
+from skiso._core.progress import progress_bar
 from skiso._core.texts import check_texts
 from skiso._core.tokens import Tokens
+from skiso.exceptions import TruncationWarning
 from skiso.text._cache import open_cache
-from skiso.text._deferred import DeferredTokens, progress_bar
+from skiso.text._deferred import DeferredTokens
 from skiso.text._forward import Encoded, Settings, count_tokens, encode_batches, has_token_vectors
 from skiso.text._layers import check_layers, group_layers
 from skiso.text._models import load_model
@@ -53,7 +56,7 @@ class _AnyOutput:
         return self.transform(X)
 
 
-class TextEncoder(_AnyOutput, _SentenceOutput, BaseEstimator):
+class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
     """Encode texts with a sentence-transformers or Hugging Face model.
 
     With the defaults the result equals ``SentenceTransformer.encode``. The encoder learns
@@ -220,7 +223,7 @@ class TextEncoder(_AnyOutput, _SentenceOutput, BaseEstimator):
         ) as cache:
             known = cache.get(distinct)
             missing = [text for text in distinct if text not in known]
-            with progress_bar(len(missing), show=self.progress) as bar:
+            with progress_bar("Encoding", len(missing), "text", show=self.progress) as bar:
                 for batch in encode_batches(model, missing, settings, self.batch_size):
                     _check_finite(batch, texts, numbers)
                     cache.put(batch)
@@ -315,8 +318,8 @@ def _check_finite(batch: dict[str, Encoded], texts: list[str], numbers: Any) -> 
 
 def _warn_of_truncation(truncated: list[bool], max_length: int | None, stacklevel: int = 4) -> None:
     if any(truncated):
-        warnings.warn(
+        message = (
             f"{sum(truncated)} of {len(truncated)} texts were truncated to {max_length} tokens "
-            f"(the first is row {truncated.index(True)}). Split them or raise max_length.",
-            stacklevel=stacklevel,
+            f"(the first is row {truncated.index(True)}). Split them or raise max_length."
         )
+        warnings.warn(TruncationWarning(message, sum(truncated), max_length), stacklevel=stacklevel)

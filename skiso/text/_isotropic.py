@@ -10,7 +10,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skiso._core.delegate import apply, fit_copy
+from skiso._core.base import Saved
+from skiso._core.compose import Side, Step, Wrapper, apply, fit_copy
 from skiso._core.labels import check_language
 from skiso._core.names import numbered_names
 from skiso._core.params import check_choice
@@ -38,7 +39,7 @@ def recipe_v1(encoder: TextEncoder) -> Pipeline:
 _RECIPES = {"v1": recipe_v1}
 
 
-class IsotropicEncoder(TransformerMixin, BaseEstimator):
+class IsotropicEncoder(Saved, Wrapper, TransformerMixin, BaseEstimator):
     """Sentence vectors from an untuned encoder such as mBERT, corrected without labels.
 
     Recipe "v1" takes each token's mean over all layers, applies
@@ -76,6 +77,7 @@ class IsotropicEncoder(TransformerMixin, BaseEstimator):
 
     __metadata_request__fit = {"language": True}
     __metadata_request__transform = {"language": True}
+    _saved = ("pipeline_",)
 
     def __init__(
         self,
@@ -119,7 +121,7 @@ class IsotropicEncoder(TransformerMixin, BaseEstimator):
         assert labels is not None
         budget = _TEXTS_PER_LANGUAGE * len(set(labels))
         rows = draw_texts(np.ones(len(texts), dtype=np.intp), labels, budget, random_state=0)
-        self.pipeline_ = fit_copy(recipe, [texts[row] for row in rows], labels[rows])
+        self.pipeline_: Pipeline = fit_copy(recipe, [texts[row] for row in rows], labels[rows])
         return self
 
     def transform(self, X: Any, language: Any = None) -> NDArray[Any]:
@@ -136,6 +138,9 @@ class IsotropicEncoder(TransformerMixin, BaseEstimator):
         """Name the output columns "isotropicencoder0", "isotropicencoder1" and so on."""
         check_is_fitted(self)
         return numbered_names(self, self.pipeline_[-1].n_features_in_)
+
+    def _inner(self, side: Side) -> Step:
+        return self.pipeline_
 
     def __sklearn_clone__(self) -> Self:
         return clone_sharing_model(self)

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skiso._core.base import all_or_nothing
-from skiso._core.delegate import apply, fit_copy, is_identity
+from skiso._core.base import Saved, all_or_nothing
+from skiso._core.compose import apply, fit_copy, is_identity
 from skiso._core.labels import Language, check_language, take
 from skiso._core.names import numbered_names
 from skiso._core.params import check_choice, check_integer
@@ -20,7 +20,7 @@ from skiso.text._sampling import draw_texts
 from skiso.text._weights import WEIGHTINGS, token_frequencies, token_weights
 
 
-class TokenPooler(TransformerMixin, BaseEstimator):
+class TokenPooler(Saved, TransformerMixin, BaseEstimator):
     """Apply a transformer to every token vector, then pool the tokens of each text.
 
     Parameters
@@ -68,6 +68,7 @@ class TokenPooler(TransformerMixin, BaseEstimator):
 
     __metadata_request__fit = {"language": True}
     __metadata_request__transform = {"language": True}
+    _saved = ("transformer_", "frequencies_", "token_width_", "_n_features_out")
 
     def __init__(
         self,

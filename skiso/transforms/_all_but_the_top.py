@@ -8,8 +8,10 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
 from skiso._core.blocks import IN_CACHE, map_blocks
+from skiso._core.moments import Moments
 from skiso._core.params import check_integer
 from skiso._core.spectrum import project_out
+from skiso.transforms._affine import Affine, removing
 from skiso.transforms._from_moments import MomentsTransformer, Summary
 
 
@@ -51,6 +53,8 @@ class AllButTheTop(OneToOneFeatureMixin, MomentsTransformer):
     array([0., 1., 1.])
     """
 
+    _saved = ("components_", "n_components_", "_removes_all")
+
     def __init__(self, n_components: int | None = None) -> None:
         self.n_components = n_components
 
@@ -59,6 +63,24 @@ class AllButTheTop(OneToOneFeatureMixin, MomentsTransformer):
         X = self._check_transform_input(X)
         kernel = functools.partial(project_out, self.mean_, self.components_)
         return map_blocks(kernel, X, X.shape[1], scale=IN_CACHE)
+
+    def _as_affine(self) -> Affine:
+        self._review_stream()
+        return removing(self.mean_, self.components_.T, self.components_)
+
+    def _state(self) -> dict[str, Any]:
+        state = super()._state()
+        if state.get("n_components_") == 0:  # A mean can be updated without the scatter.
+            state.pop("_scatter", None)
+        return state
+
+    def _seen(self) -> Moments:
+        if hasattr(self, "_scatter"):
+            return super()._seen()
+        if self.n_components != 0:
+            raise ValueError("This was saved with n_components=0, and kept only a mean. Use fit.")
+        scatter = np.zeros((len(self._mean), len(self._mean)))
+        return Moments(self.n_samples_seen_, self._weight, self._mean, scatter)
 
     def _n_removed(self, width: int) -> int:
         return max(round(width / 100), 1) if self.n_components is None else int(self.n_components)

@@ -21,6 +21,7 @@ from skiso._core.params import check_integer
 from skiso._core.spectrum import Spectrum, project_out, spectrum
 from skiso._core.threads import blas_limit_to_oneself
 from skiso._core.vectors import check_input, check_weights, require_some_weight
+from skiso.transforms._affine import Affine, removing
 
 _KMEANS_ROWS = 10_000
 
@@ -79,6 +80,7 @@ class ClusterNullifier(OneToOneFeatureMixin, VectorTransformer):
     """
 
     _fitted_attribute = "components_"
+    _saved = ("cluster_centers_", "components_")
 
     def __init__(
         self,
@@ -132,6 +134,11 @@ class ClusterNullifier(OneToOneFeatureMixin, VectorTransformer):
         X = self._check_transform_input(X)
         kernel = functools.partial(_nullify, self.cluster_centers_, self.components_)
         return map_blocks(kernel, X, X.shape[1], scale=2)
+
+    def _as_affine(self) -> Affine:
+        """Only for a single cluster."""
+        (centre,), (axes,) = self.cluster_centers_, self.components_
+        return removing(centre, axes.T, axes)
 
     def _kmeans_centres(self, X: Matrix, weights: Weights) -> NDArray[Any]:
         n_rows = len(X) if weights is None else np.count_nonzero(weights)

@@ -1,13 +1,13 @@
 """The fitting logic of transformers that depend on the data through its moments alone."""
 
 import functools
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skiso._core.arrays import Matrix, working_dtype
-from skiso._core.base import VectorTransformer, all_or_nothing
+from skiso._core.base import Fields, VectorTransformer, all_or_nothing
 from skiso._core.moments import Moments, Weights, can_be_quick
 from skiso._core.spectrum import Spectrum, spectrum
 from skiso._core.vectors import check_input, check_weights, require_some_weight
@@ -50,6 +50,15 @@ class MomentsTransformer(VectorTransformer):
     """Gives ``fit`` and ``partial_fit`` to a subclass that can solve for its map."""
 
     _fitted_attribute = "mean_"
+    # The moments are for partial_fit, which can go on from a saved fit.
+    _saved: ClassVar[Fields] = (
+        "mean_",
+        "n_samples_seen_",
+        "_weight",
+        "_mean",
+        "_scatter",
+        "_is_stream",
+    )
 
     @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -76,9 +85,8 @@ class MomentsTransformer(VectorTransformer):
         rows = self._rows(X, sample_weight, reset=not resume)
         summary = rows.exact  # There is no second look at a stream's earlier batches.
         if resume:
-            seen = Moments(self.n_samples_seen_, self._weight, self._mean, self._scatter)
             dtype = np.promote_types(summary.dtype, self.mean_.dtype)
-            summary = Summary(seen.merge(summary.moments), dtype)
+            summary = Summary(self._seen().merge(summary.moments), dtype)
         else:
             require_some_weight(rows.weights)
         self._adopt(summary, is_stream=True)
@@ -107,10 +115,16 @@ class MomentsTransformer(VectorTransformer):
 
     def _check_transform_input(self, X: Any) -> Matrix:
         X = super()._check_transform_input(X)
+        self._review_stream()
+        return X
+
+    def _review_stream(self) -> None:
         # A stream's first batches may be too few; that matters only if it ends there.
         if self._is_stream:
             self._review_fit()
-        return X
+
+    def _seen(self) -> Moments:
+        return Moments(self.n_samples_seen_, self._weight, self._mean, self._scatter)
 
     def _check_params(self, width: int) -> None:
         """Raise if the parameters are impossible for vectors of this width."""

@@ -16,6 +16,7 @@ from skiso._core.moments import Moments, group_means
 from skiso._core.params import check_choice, check_integer
 from skiso._core.spectrum import NULL_TOLERANCE, spectrum
 from skiso._core.vectors import check_input
+from skiso.transforms._affine import Affine, removing
 
 
 class LanguageEraser(OneToOneFeatureMixin, VectorTransformer):
@@ -63,6 +64,7 @@ class LanguageEraser(OneToOneFeatureMixin, VectorTransformer):
 
     __metadata_request__fit = {"language": True}
     _fitted_attribute = "components_"
+    _saved = ("mean_", "components_", "readout_", "languages_")
 
     def __init__(self, n_components: int | None = None, *, method: str = "lsar") -> None:
         self.n_components = n_components
@@ -85,11 +87,14 @@ class LanguageEraser(OneToOneFeatureMixin, VectorTransformer):
         labels = check_language(language, len(X))
         codes, languages = complete_language_codes(labels, needed_by="LanguageEraser.fit")
         if len(languages) < 2:
-            raise ValueError(f"LanguageEraser needs two or more languages, got only {languages}.")
+            raise ValueError(
+                f"LanguageEraser needs two or more languages, got only {languages} in "
+                f"{len(X)} sample(s)."
+            )
         most = min(len(languages), X.shape[1]) - 1
         if (self.n_components or len(languages) - 1) > most:
             raise ValueError(
-                f"With {len(languages)} languages and width {X.shape[1]}, at most {most} "
+                f"With {len(languages)} languages and n_features={X.shape[1]}, at most {most} "
                 f"directions can be removed. Set n_components to that or less."
             )
 
@@ -112,6 +117,9 @@ class LanguageEraser(OneToOneFeatureMixin, VectorTransformer):
         X = self._check_transform_input(X)
         kernel = functools.partial(_erase, self.mean_, self.readout_, self.components_)
         return map_blocks(kernel, X, X.shape[1], scale=IN_CACHE)
+
+    def _as_affine(self) -> Affine:
+        return removing(self.mean_, self.readout_, self.components_)
 
 
 def _erase(

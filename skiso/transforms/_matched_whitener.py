@@ -19,6 +19,7 @@ from skiso._core.params import check_real
 from skiso._core.spectrum import NULL_TOLERANCE, centre_and_multiply, spectrum
 from skiso._core.texts import check_words
 from skiso._core.vectors import check_input, in_memory
+from skiso.transforms._affine import Affine
 
 _MATCHED_ROWS = 5000
 
@@ -74,6 +75,7 @@ class MatchedWhitener(OneToOneFeatureMixin, VectorTransformer):
 
     __metadata_request__fit = {"language": True, "words": True}
     _fitted_attribute = "whitening_"
+    _saved = ("mean_", "whitening_", "n_matches_")
 
     def __init__(
         self,
@@ -132,6 +134,9 @@ class MatchedWhitener(OneToOneFeatureMixin, VectorTransformer):
         X = self._check_transform_input(X)
         kernel = functools.partial(centre_and_multiply, self.mean_, self.whitening_)
         return map_blocks(kernel, X, X.shape[1])
+
+    def _as_affine(self) -> Affine:
+        return Affine(self.whitening_, mean=self.mean_)
 
     def _inverse_root(self, covariance: NDArray[np.float64]) -> NDArray[np.float64]:
         variances, axes = spectrum(covariance)

@@ -12,6 +12,7 @@ from skiso._core.base import VectorTransformer, all_or_nothing
 from skiso._core.blocks import IN_CACHE, map_blocks
 from skiso._core.vectors import check_input, check_weights, require_some_weight
 from skiso.metrics._outliers import Entries
+from skiso.transforms._affine import Affine
 
 
 class OutlierDimensionRemover(OneToOneFeatureMixin, VectorTransformer):
@@ -44,6 +45,7 @@ class OutlierDimensionRemover(OneToOneFeatureMixin, VectorTransformer):
     """
 
     _fitted_attribute = "dimensions_"
+    _saved = ("dimensions_",)
 
     def __init__(self, threshold: float = 3.0) -> None:
         self.threshold = threshold
@@ -60,8 +62,13 @@ class OutlierDimensionRemover(OneToOneFeatureMixin, VectorTransformer):
     def transform(self, X: Any) -> Any:
         """Return a copy of ``X`` with those dimensions at zero."""
         X = self._check_transform_input(X)
-        kept = np.isin(np.arange(X.shape[1]), self.dimensions_, invert=True)
-        return map_blocks(functools.partial(_mask, kept), X, X.shape[1], scale=IN_CACHE)
+        return map_blocks(functools.partial(_mask, self._kept()), X, X.shape[1], scale=IN_CACHE)
+
+    def _kept(self) -> NDArray[np.bool_]:
+        return np.isin(np.arange(self.n_features_in_), self.dimensions_, invert=True)
+
+    def _as_affine(self) -> Affine:
+        return Affine(np.diag(self._kept().astype(np.float64)))
 
 
 def _mask(kept: NDArray[np.bool_], block: Block, out: Block = None) -> Block:

@@ -1,6 +1,7 @@
 """A correction fitted on each language apart."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.base import OneToOneFeatureMixin
 from skiso._core.arrays import Matrix, subset, working_dtype
 from skiso._core.base import VectorTransformer, all_or_nothing
 from skiso._core.blocks import row_blocks
-from skiso._core.delegate import apply, fit_copy
+from skiso._core.compose import Step, apply, fit_copy, steps_of
 from skiso._core.duplicates import row_hashes
 from skiso._core.labels import check_language, language_codes, missing_language_error
 from skiso._core.moments import group_means
@@ -72,6 +73,7 @@ class PerLanguage(OneToOneFeatureMixin, VectorTransformer):
     __metadata_request__fit = {"language": True, "text_ids": True}
     __metadata_request__transform = {"language": True, "text_ids": True}
     _fitted_attribute = "transformers_"
+    _saved = ("languages_", "transformers_", "means_")
 
     def __init__(
         self, transformer: Any = None, *, on_missing: str = "raise", min_rows: int = 10
@@ -181,6 +183,29 @@ class PerLanguage(OneToOneFeatureMixin, VectorTransformer):
         text_means = group_means(subset(X, codes < 0), text_of_row, len(distinct))
         codes[unknown] = Centres.of(self.means_).nearest(text_means)[text_of_row]
         return codes
+
+
+def language_steps(estimator: Step) -> Iterator[PerLanguage]:
+    """The ``PerLanguage`` steps of a fitted estimator, those that correct tokens included."""
+    for step in steps_of(estimator, "query") + steps_of(estimator, "document"):
+        if isinstance(step, PerLanguage):
+            yield step
+        else:
+            yield from language_steps(getattr(step, "transformer_", None))
+
+
+def warn_if_guessing(estimator: Step, language: object) -> None:
+    """With metadata routing off, ``cross_validate`` gives ``language`` to ``fit`` alone."""
+    if language is None and any(
+        step.on_missing == "nearest" and len(getattr(step, "languages_", [])) > 1
+        for step in language_steps(estimator)
+    ):
+        warnings.warn(
+            "Scoring got no language=, so each row's language is guessed. In cross_validate "
+            "or a search, call sklearn.set_config(enable_metadata_routing=True) first. To "
+            "score the guessing itself, pass a None for each row.",
+            stacklevel=3,
+        )
 
 
 def _text_codes(text_ids: ArrayLike | None, n_rows: int) -> NDArray[np.intp]:

@@ -14,6 +14,7 @@ from skiso._core.extras import require
 from skiso._core.names import input_names, numbered_names
 from skiso._core.params import check_integer, check_real
 from skiso._core.vectors import check_input, in_memory
+from skiso.exceptions import NotSavableError
 
 
 class UMAPReducer(VectorTransformer):
@@ -119,6 +120,14 @@ class UMAPReducer(VectorTransformer):
         check_is_fitted(self)
         input_names(self, input_features)
         return numbered_names(self, self.embedding_.shape[1])
+
+    def _state(self) -> dict[str, Any]:
+        if hasattr(self, "umap_"):
+            raise NotSavableError(
+                "a fitted UMAP holds compiled code, which only a pickle can store. Save its "
+                "output instead, or use a linear reduction."
+            )
+        return super()._state()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

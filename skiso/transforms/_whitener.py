@@ -14,6 +14,7 @@ from skiso._core.names import input_names, numbered_names
 from skiso._core.params import check_choice, check_flag, check_integer, check_real
 from skiso._core.spectrum import NULL_TOLERANCE, QUICK_FLOOR, centre_and_multiply, spectrum
 from skiso._core.vectors import check_matrix
+from skiso.transforms._affine import Affine
 from skiso.transforms._from_moments import MomentsTransformer, Summary
 
 
@@ -75,6 +76,8 @@ class Whitener(MomentsTransformer):
     array([1., 1., 1.])
     """
 
+    _saved = ("components_", "explained_variance_", "whitening_", "rank_", "_spread")
+
     def __init__(
         self,
         n_components: int | None = None,
@@ -114,6 +117,10 @@ class Whitener(MomentsTransformer):
         check_is_fitted(self)
         names = input_names(self, input_features)
         return names if self.method == "zca" else numbered_names(self, self.whitening_.shape[1])
+
+    def _as_affine(self) -> Affine:
+        self._review_stream()
+        return Affine(self.whitening_, mean=self.mean_)
 
     def _check_params(self, width: int) -> None:
         check_integer("n_components", self.n_components, minimum=1, optional=True)

@@ -1,9 +1,11 @@
 """A fitted example of everything that can be saved.
 
 The files in golden/ were made from these, once: ``python -m tests._persistence.cases NAME``
-adds one. A golden file is never written again.
+adds one. A golden file is never written again. Those of "every-step" were written under
+scikit-learn 1.7, the oldest that is admitted.
 """
 
+import re
 import sys
 from pathlib import Path
 
@@ -18,7 +20,9 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 import skiso
-from skiso._core.delegate import apply, fit_copy
+from skiso._core.compose import apply, fit_copy
+from skiso._persistence.classes import CLASSES
+from skiso._persistence.file import FORMAT_VERSION
 from tests.helpers import MINILM
 
 GOLDEN = Path(__file__).parent / "golden"
@@ -59,7 +63,18 @@ def isotropic():
     return fitted
 
 
+def every_step():
+    """Each of scikit-learn's steps that can be saved, fitted, held together by a pipeline."""
+    X, y, steps = rows()[0], np.arange(120) % 3, []
+    for name, cls in CLASSES.items():
+        if re.match(r"sklearn\.(?!pipe|froz|model|.*Binarizer)", name):
+            steps.append(cls(**{"n_components": 2} if "Random" in name else {}).fit(X, y))
+    return make_pipeline(*steps)
+
+
 CASES = {
+    "every-step": every_step,
+    "affine": lambda: skiso.Affine(rows()[0][:6, :2], [1, 2], mean=np.arange(6)),
     "whitener": lambda: vectors(skiso.Whitener(4, regularization=0.5)),
     "stream": lambda: skiso.AllButTheTop(2).partial_fit(rows()[0]),
     "nullifier": lambda: vectors(skiso.ClusterNullifier(2, n_components=2, random_state=0)),
@@ -91,6 +106,9 @@ CASES = {
 
 def outputs(name, estimator):
     X, language = (own[:4] for own in rows())
+    if name == "every-step":
+        methods = (getattr(step, "predict", None) or step.transform for _, step in estimator.steps)
+        return np.column_stack([method(X) for method in methods])
     if name == "scikit-learn":
         return np.column_stack([estimator.predict_proba(X), estimator.predict(X) == "es"])
     if name == "frames":
@@ -108,6 +126,6 @@ def outputs(name, estimator):
 if __name__ == "__main__":
     for case in sys.argv[1:]:
         fitted = CASES[case]()
-        with (GOLDEN / f"format1-{case}.npy").open("xb") as expected:
-            skiso.save(fitted, GOLDEN / f"format1-{case}.skiso")
+        with (GOLDEN / f"format{FORMAT_VERSION}-{case}.npy").open("xb") as expected:
+            skiso.save(fitted, GOLDEN / f"format{FORMAT_VERSION}-{case}.skiso")
             np.save(expected, outputs(case, fitted))

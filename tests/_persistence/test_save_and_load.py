@@ -11,6 +11,7 @@ import pytest
 import safetensors.numpy
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, clone
+from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -27,10 +28,35 @@ def round_trip(estimator):
     return skiso.load("model.skiso")
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_golden_files_give_what_they_gave_when_saved(name):
-    loaded = skiso.load(GOLDEN / f"format1-{name}.skiso")
-    assert_allclose(outputs(name, loaded), np.load(GOLDEN / f"format1-{name}.npy"), atol=2e-5)
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("format*.skiso")), ids=lambda path: path.stem)
+def test_golden_files_give_what_they_gave_when_saved(path):
+    name, expected = path.stem.partition("-")[2], np.load(path.with_suffix(".npy"))
+    assert_allclose(outputs(name, skiso.load(path)), expected, atol=2e-5)
+    assert_allclose(outputs(name, round_trip(skiso.load(path))), expected, atol=2e-5)
+
+
+def test_a_mean_is_saved_without_its_scatter_and_can_still_be_updated():
+    X = np.random.default_rng(0).normal(size=(20, 768))
+    loaded = round_trip(skiso.AllButTheTop(0).fit(X[:10]))
+    assert Path("model.skiso").stat().st_size < 20_000
+    with pytest.raises(ValueError, match="kept only a mean"):
+        loaded.set_params(n_components=1).partial_fit(X[10:])
+    assert_allclose(loaded.set_params(n_components=0).partial_fit(X[10:]).mean_, X.mean(axis=0))
+
+
+def test_only_declared_fields_are_saved():
+    fitted = CASES["two-sided"]()
+    fitted._scratch = "not for the file"
+    assert not hasattr(round_trip(fitted), "_scratch")
+    assert b"of width" not in Path("model.skiso").read_bytes()
+
+
+def test_what_scikit_learn_computes_on_demand_is_saved(monkeypatch):
+    """A later release may store it instead."""
+    with monkeypatch.context() as patch:
+        patch.setattr(PCA, "later_", property(lambda self: 2 * self.n_components_), raising=False)
+        assert "later_" not in vars(round_trip(PCA(2).fit(rows()[0])))
+    assert skiso.load("model.skiso").later_ == 4
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -48,20 +74,6 @@ def test_every_skiso_estimator_can_be_saved_and_has_a_golden_file():
         if isinstance(cls := getattr(skiso, name), type) and issubclass(cls, BaseEstimator):
             assert CLASSES[f"skiso.{name}"] is cls
             assert f'"skiso.{name}"'.encode() in golden
-
-
-@pytest.mark.parametrize(
-    "name",
-    [name for name, cls in CLASSES.items() if re.match(r"sklearn\.(?!pipe|froz|model)", name)],
-)
-def test_scikit_learn_steps(name):
-    if name.endswith("LabelBinarizer"):  # A part of RidgeClassifier.
-        name = "sklearn.linear_model.RidgeClassifier"
-    step = CLASSES[name](**{"n_components": 2} if "Random" in name else {})
-    X, y = rows()[0], np.arange(120) % 2
-    pipe = make_pipeline(skiso.AllButTheTop(0), step).fit(X, y)
-    method = "predict" if hasattr(step, "predict") else "transform"
-    assert_allclose(getattr(round_trip(pipe), method)(X), getattr(pipe, method)(X), atol=1e-6)
 
 
 def test_unfitted_estimators_requests_and_shared_parts(routing):
@@ -137,9 +149,10 @@ def golden():
         (lambda: golden()[:-600] + b"\x7f" + golden()[-599:], "checksum"),
         (lambda: pickle.dumps(skiso.Whitener()), "did not write it"),
         (lambda: safetensors.numpy.save({"weights": np.ones(2)}), "not a skiso model"),
-        (lambda: rewritten(str, format_version="2"), "format 2.*up to 1. Upgrade"),
+        (lambda: rewritten(str, format_version="3"), "format 3.*up to 2. Upgrade"),
         (replaced("skiso.TokenPooler", "this.Zen"), "unknown type 'this.Zen'"),
         (replaced('"pooling"', '"polling"'), r"unknown settings \['polling'\]"),
+        (replaced('"token_width_"', '"other_"'), r"unknown settings \['other_'\]"),
         (replaced('"cache_dir": null', '"cache_dir": "elsewhere"'), "not safe"),
         (replaced('"state": {}', '"state": {"cache_dir": "elsewhere"}'), "not safe"),
         (replaced('"token_width_"', '"transform"'), "not safe"),

@@ -2,11 +2,11 @@ import pandas as pd
 import pytest
 
 from skiso.datasets import load_sample
-from tests.helpers import MINILM, needs_data
+from tests.helpers import needs_data
 
 
 @needs_data
-def test_the_grid_resumes_after_an_interruption(script, tmp_path, monkeypatch):
+def test_the_grid_resumes_after_an_interruption(script, tmp_path, monkeypatch, tiny_model):
     clustering = script("clustering")
     monkeypatch.setattr(clustering, "CACHE", tmp_path / "cache")
     sample = load_sample()
@@ -14,7 +14,7 @@ def test_the_grid_resumes_after_an_interruption(script, tmp_path, monkeypatch):
     texts.to_csv(tmp_path / "bbc.csv")
     folders = ["--local-folder", str(tmp_path), "--runs", str(tmp_path / "runs")]
     options = clustering.parse(
-        ["--models", MINILM, "--datasets", "BBC", "--external", "30", *folders]
+        ["--models", tiny_model, "--datasets", "BBC", "--external", "30", *folders]
     )
     calls, run_cell = [], clustering.run_cell
 

@@ -17,7 +17,7 @@ from sentence_transformers import SentenceTransformer
 import skiso
 from skiso.cli import main
 from skiso.datasets import load_sample, read_vectors
-from tests.helpers import MINILM, blobs, cone, graded_pairs, write
+from tests.helpers import blobs, cone, graded_pairs, write
 
 
 def run(line, *more):
@@ -73,7 +73,7 @@ def test_fit_and_transform(X, options, estimator, small_blocks):
 
 
 def test_languages_ids_and_exports(X, monkeypatch):
-    monkeypatch.setattr("skiso.datasets._files.batches._BATCH_ROWS", 70)
+    monkeypatch.setattr("skiso._io.batches._BATCH_ROWS", 70)
     ids, language = [f"{row:04}" for row in range(600, 0, -1)], ["en", "ES"] * 300
     pd.DataFrame(X).assign(ID=ids, Lang=language).to_csv("X.csv", index=False, sep=";", decimal=",")
     run("fit X.csv --method centre-each-language")
@@ -131,12 +131,15 @@ def test_queries_with_a_map_of_their_own():
     assert_allclose(np.load("q.npy"), np.load("d.npy"), atol=1e-9)
 
 
-def test_from_a_file_of_texts_to_a_served_model():
+def test_from_a_file_of_texts_to_a_served_model(tiny_model):
     sample = load_sample()
     pd.DataFrame(sample.pairs[:40]).assign(score=sample.scores[:40]).to_csv(
         "pairs.csv", header=False, index=False
     )
-    run("compare pairs.csv --task sts --folds 2 --max-width 16 --save best.skiso --model", MINILM)
+    run(
+        "compare pairs.csv --task sts --folds 2 --max-width 16 --save best.skiso --model",
+        tiny_model,
+    )
     assert run("transform best.skiso pairs.csv")["shape"][:2] == [40, 2]
     served = SentenceTransformer(run("export best.skiso")["output"])
     assert_allclose(
@@ -144,10 +147,10 @@ def test_from_a_file_of_texts_to_a_served_model():
     )
 
 
-def test_truncation_is_counted_over_the_whole_file(monkeypatch):
-    monkeypatch.setattr("skiso.datasets._files.batches._BATCH_ROWS", 4)
+def test_truncation_is_counted_over_the_whole_file(monkeypatch, tiny_model):
+    monkeypatch.setattr("skiso._io.batches._BATCH_ROWS", 4)
     write("texts.txt", "\n".join(load_sample().texts[:24]))
-    run("fit texts.txt --method isotropic --max-length 4 --model", MINILM)
+    run("fit texts.txt --method isotropic --max-length 4 --model", tiny_model)
     result = CliRunner().invoke(main, ["transform", "model.skiso", "texts.txt"])
     assert result.stderr.count("Warning") == 1
     assert "24 texts were truncated to 4 tokens" in result.stderr
@@ -169,6 +172,8 @@ def error_of(line):
         ("--frobnicate", "No such option"),
         ("diagnose missing.npy", "does not exist"),
         ("diagnose texts.txt", "give --model"),
+        ("diagnose either.csv --model any", "with --header or --no-header."),
+        ("diagnose pairs.csv --model any --column label=3", "with --column text=NAME."),
         ("diagnose X.npy --model any", "hold the text"),
         ("diagnose X.npy --column text", "ROLE=NAME"),
         ("diagnose X.npy --html nowhere/report.html", "no folder"),
@@ -199,6 +204,7 @@ def test_errors_are_one_line_and_leave_nothing_behind(X, line, message, small_bl
     skiso.save(skiso.ClusterNullifier(2, n_components=1).fit(X), "m.skiso")
     write("texts.txt", "One text.\nAnother text.\n")
     write("pairs.csv", "A cat sleeps.,A cat naps.,4.5\nIt rains.,I sing.,0\n")
+    write("either.csv", "Lima,Peru\nIt rains in Lima.,The coast is dry.\n")
     X[555, 0] = np.nan
     np.save("bad.npy", X)
     write("out.npy", "earlier")

@@ -3,8 +3,8 @@ from click.testing import CliRunner
 from skiso.cli import main
 
 
-def test_demo_prints_every_language_before_and_after():
-    result = CliRunner().invoke(main, ["demo"], catch_exceptions=False)
+def test_demo_prints_every_language_before_and_after(tiny_model):
+    result = CliRunner().invoke(main, ["demo", "--model", tiny_model], catch_exceptions=False)
     rows = {line.split()[0]: line.split()[1:] for line in result.stdout.splitlines() if line}
     for name in "en-en", "es-es", "tr-tr", "ar-ar", "es-en", "tr-en", "ar-en":
         before, after, change, *isotropy = map(float, rows[name])

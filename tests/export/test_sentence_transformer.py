@@ -12,7 +12,7 @@ from sklearn.preprocessing import Normalizer
 
 import skiso
 from skiso import TextEncoder, TokenPooler
-from skiso._core.delegate import apply, fit_copy
+from skiso._core.compose import apply, fit_copy
 from skiso.datasets import load_sample
 from skiso.export import to_sentence_transformer
 from tests.helpers import MINILM

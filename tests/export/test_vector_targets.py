@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 import skiso
-from skiso._core.delegate import apply, fit_copy
+from skiso._core.compose import apply, fit_copy
 from skiso.export import to_affine, to_faiss, to_onnx
 from tests.helpers import MINILM, cone
 

@@ -42,8 +42,8 @@ def test_a_grid_search_encodes_each_text_once(encoded):
     assert sorted(encoded) == sorted(TEXTS)
 
 
-def test_worker_processes_share_the_disk_cache(encoded, tmp_path):
-    encoder = TextEncoder(MINILM, output="tokens", cache_dir=tmp_path)
+def test_worker_processes_share_the_disk_cache(encoded, tmp_path, tiny_model):
+    encoder = TextEncoder(tiny_model, output="tokens", cache_dir=tmp_path)
     parallel = search(encoder, n_jobs=2).cv_results_
     serial = search(encoder).cv_results_
     assert encoded == []

@@ -155,7 +155,7 @@ def test_set_output_frames_sentences_and_leaves_tokens():
 
 @pytest.mark.parametrize("progress", [True, False])
 def test_progress_bar(progress, monkeypatch, capsys):
-    monkeypatch.setattr("skiso.text._deferred._SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr("skiso._core.progress.SECONDS_BEFORE_PROGRESS", 0)
     TextEncoder(MINILM, memory_cache=False, progress=progress).transform(TEXTS)
     assert ("3/3" in capsys.readouterr().err) == progress
 

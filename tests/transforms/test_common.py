@@ -10,10 +10,47 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import estimator_checks
 
-from skiso import AllButTheTop, ClusterNullifier, OutlierDimensionRemover, Tokens, Whitener
+from skiso import (
+    AllButTheTop,
+    ClusterNullifier,
+    LanguageEraser,
+    MatchedWhitener,
+    OutlierDimensionRemover,
+    PerLanguage,
+    Tokens,
+    Whitener,
+)
 from tests.helpers import cone
 
-DEFAULTS = [AllButTheTop(), ClusterNullifier(), OutlierDimensionRemover(), Whitener()]
+
+def alternating(X):
+    """scikit-learn's checks pass no language, so these subclasses supply one."""
+    shape = X.shape if hasattr(X, "shape") else np.asarray(X).shape
+    return np.resize(["en", "es"], shape[:1])
+
+
+class LabelledEraser(LanguageEraser):
+    def fit(self, X, y=None):
+        return super().fit(X, y, alternating(X))
+
+
+class LabelledWhitener(MatchedWhitener):
+    def fit(self, X, y=None):
+        return super().fit(X, y, alternating(X))
+
+
+class LabelledPerLanguage(PerLanguage):
+    def fit(self, X, y=None):
+        return super().fit(X, y, alternating(X))
+
+    def fit_transform(self, X, y=None):
+        return self.fit(X, y).transform(X)
+
+
+DEFAULTS = [
+    *(AllButTheTop(), ClusterNullifier(), OutlierDimensionRemover(), Whitener()),
+    *(LabelledEraser(), LabelledWhitener(), LabelledPerLanguage(on_missing="nearest")),
+]
 SMALL = [
     AllButTheTop(2),
     ClusterNullifier(3, n_components=2, random_state=0),
@@ -25,7 +62,7 @@ each_estimator = pytest.mark.parametrize("estimator", SMALL, ids=repr)
 
 # scikit-learn's checks fit on a handful of rows and columns, which we warn about.
 tiny_data = pytest.mark.filterwarnings(
-    "ignore:.*(from only|would leave nothing|merged into|come out as zero):UserWarning"
+    "ignore:.*(from only|would leave nothing|merged into|come out as zero|min_rows):UserWarning"
 )
 
 

@@ -1,0 +1,285 @@
+"""Decide which column plays which role: by the user's word, by its name, or by its content."""
+
+import re
+import statistics
+from collections import Counter
+from typing import Any
+
+from skiso._core.moments import check_width
+from skiso._io.cells import is_number, is_vector
+from skiso._io.names import NAMES, NOT_VECTORS, SIDES
+from skiso._io.rows import Row, Table, is_blank, key_of
+from skiso.exceptions import Option, OptionError
+
+ROLES = {
+    "vectors": ["vector", "id", "label", "language", "group"],
+    "texts": ["text", "id", "label", "language", "group"],
+    "pairs": ["first", "second", "score", "id", "language", "language1", "language2", "group"],
+    # A file of its own, for samples that have none.
+    "labels": ["label", "id"],
+    "scores": ["score", "id"],
+}
+_SAMPLE_ROLES = ("text", "vector", "first", "second")
+
+
+class WrongKindError(OptionError):
+    """The table does not hold the kind of sample that was asked for."""
+
+
+class Columns:
+    """``roles`` gives each role's column. "vector" may take many, one per dimension."""
+
+    def __init__(self, table: Table, sample: list[Row], kind: str, chosen: dict[str, Any]) -> None:
+        self.names = table.names or [""] * table.width
+        self._has_header = table.names is not None
+        self._cells = [
+            [cell for cell in column if not is_blank(cell)]
+            for column in zip(*(row.cells for row in sample[:200]), strict=True)
+        ]
+        self._kinds = [_kind_of(cells) for cells in self._cells]
+        self._keys = [key_of(name) for name in self.names]
+        self._chosen = chosen
+        self.roles: dict[str, list[int]] = {}
+        for role, name in chosen.items():
+            if role not in ROLES[kind]:
+                raise WrongKindError(f"the roles for {kind} are {ROLES[kind]}, got {role!r}.")
+            if name is None and role in _SAMPLE_ROLES:
+                raise ValueError(f"{role!r} is the data itself, so it needs a column.")
+            self.roles[role] = [] if name is None else [self._find(name)]
+        if (sides := self._named_sides()) and self.roles.keys().isdisjoint(_SAMPLE_ROLES):
+            has_own_text = "text" in self._keys and self._keys.index("text") not in sides
+            if kind == "pairs":
+                self.roles["first"], self.roles["second"] = [sides[0]], [sides[1]]
+            elif all(map(self.holds_vectors, sides)) or (kind == "texts" and not has_own_text):
+                raise self._unclear(ROLES[kind][0], sides)
+        for role in ROLES[kind] if len(self.names) > 1 else ROLES[kind][:1]:
+            self._by_name(role)
+        self._find_row_numbers()
+        finders = {
+            "vectors": self._find_vector,
+            "texts": self._find_text,
+            "pairs": self._find_sides,
+        }
+        finders.get(kind, lambda: self._find_only(ROLES[kind][0]))()
+        self.roles = {role: self.roles[role] for role in ROLES[kind] if self.roles.get(role)}
+
+    def title(self, column: int) -> str:
+        return f"column {self.names[column]!r}" if self.names[column] else f"column {column + 1}"
+
+    def holds_vectors(self, column: int) -> bool:
+        return self._kinds[column] == "vector"
+
+    def listing(self) -> str:
+        """Every column, with a value from it."""
+        seen = [
+            f"{self.title(column).removeprefix('column ')} ({_example(cells)})"
+            for column, cells in enumerate(self._cells[:12])
+        ]
+        return f"The columns are {', '.join(seen)}{', ...' * (len(self._cells) > 12)}."
+
+    def _find(self, name: str | int) -> int:
+        for matches in (
+            [i for i, own in enumerate(self.names) if own == name],
+            [i for i, key in enumerate(self._keys) if key and key == key_of(name)],
+            [i for i in range(len(self.names)) if str(i + 1) == str(name)],
+        ):
+            if len(matches) > 1:
+                raise ValueError(f"{len(matches)} columns are named {name!r}. Give its number.")
+            if matches:
+                return matches[0]
+        raise ValueError(f"it has no column {name!r}. {self.listing()}")
+
+    def _free(self, *kinds: str) -> list[int]:
+        taken = {column for columns in self.roles.values() for column in columns}
+        return [
+            column
+            for column, kind in enumerate(self._kinds)
+            if column not in taken and (not kinds or kind in kinds)
+        ]
+
+    def _by_name(self, role: str) -> None:
+        for names in NAMES.get(role, []) if role not in self.roles else []:
+            found = [column for column in self._free() if self._keys[column] in names]
+            if role == "score" and "label" in names:  # Unless the labels are words.
+                found = [column for column in found if self._kinds[column] == "number"]
+            if role == "text" and "text" not in names:  # Unless "doc" is a document's number.
+                found = [column for column in found if self._kinds[column] != "number"]
+            if len(found) > 1 and role != "id":
+                raise self._unclear(role, found)
+            if found:
+                self.roles[role] = found[:1]
+                return
+
+    def _named_sides(self) -> list[int]:
+        for sides in SIDES:
+            if all(self._keys.count(key) == 1 for key in sides):
+                found = [self._keys.index(key) for key in sides]
+                # "embedding1" and "embedding2" may also be two dimensions of one vector.
+                if not all(self._kinds[column] == "number" for column in found):
+                    return found
+        return []
+
+    def _find_row_numbers(self) -> None:
+        """A nameless column that pandas wrote as its index, or that counts the rows."""
+        for column in self._free("number", "word") if len(self.names) > 1 else []:
+            values = [str(cell).strip() for cell in self._cells[column]]
+            counts = any(values == [str(i + n) for i in range(len(values))] for n in (0, 1))
+            is_index = self._has_header and column == 0 and not self._keys[column]
+            if is_index or (column == 0 and not self._has_header and counts and len(values) > 2):
+                self.roles["id" if "id" not in self.roles else "index"] = [column]
+
+    def _find_only(self, role: str) -> None:
+        if role not in self.roles:
+            if len(left := self._free()) != 1:
+                raise self._unclear(role, left)
+            self.roles[role] = left
+
+    def _find_text(self) -> None:
+        if "text" not in self.roles:
+            found = self._texts(1) or (self._free() if len(self._free()) == 1 else [])
+            if len(found) != 1 or self._kinds[found[0]] == "vector":
+                raise self._unclear("text", found if len(found) > 1 else [])
+            self.roles["text"] = found
+        if not any(self._cells[column] for column in self.roles["text"]):
+            raise ValueError(f"its column of texts is empty. {self.listing()}")
+        self._find_label()
+
+    def _find_sides(self) -> None:
+        missing = [side for side in ("first", "second") if side not in self.roles]
+        self._by_name("label")  # So that a column of classes is not taken for a side.
+        found = (self._free("vector") or self._texts(len(missing))) if missing else []
+        if len(found) != len(missing):
+            raise self._unclear(missing[0], found if len(found) > len(missing) else [])
+        # Numbered names give the order, wherever the columns stand.
+        if len({re.sub(r"[12ab]$", "", self._keys[column]) for column in found}) == 1:
+            found.sort(key=self._keys.__getitem__)
+        found.sort(key=lambda column: not re.search("quer|question", self._keys[column]))
+        self.roles |= {side: [column] for side, column in zip(missing, found, strict=True)}
+        if "score" not in self.roles:
+            numbers = list(filter(self._could_be_scores, self._free("number")))
+            if len(numbers) > 1:
+                raise self._unclear("score", numbers)
+            self.roles["score"] = numbers
+
+    def _could_be_scores(self, column: int) -> bool:
+        """Not ids, years or row numbers."""
+        if self._keys[column].endswith(("id", "index")) or "unnamed" in self._keys[column]:
+            return False
+        whole = self._whole_numbers(column)
+        return not whole or (
+            max(whole) <= 100 and not (len(whole) > 11 and self._are_distinct(column))
+        )
+
+    def _whole_numbers(self, column: int) -> list[float]:
+        """The column's numbers, if all are whole."""
+        texts = [str(cell).replace(",", ".").replace("\u2212", "-") for cell in self._cells[column]]
+        values = [float(text) for text in texts if is_number(text)]
+        return values if all(value.is_integer() for value in values) else []
+
+    def _find_vector(self) -> None:
+        if "vector" not in self.roles:
+            lists = [i for i in self._free("vector") if self._keys[i] not in NOT_VECTORS]
+            if len(lists) > 1:
+                raise self._unclear("vector", lists)
+            dimensions = [] if lists else self._dimensions()
+            # A score or two beside texts make no vector.
+            is_wide = len(dimensions) > 2 * len(self._free("text"))
+            self.roles["vector"] = lists or (dimensions if is_wide else [])
+        if not self.roles["vector"]:
+            raise self._unclear("vector", [])
+        check_width(len(self.roles["vector"]))
+        words = [column for column in self._free("word", "text") if self._are_distinct(column)]
+        if "id" not in self.roles and words[:1] == [0]:
+            self.roles["id"] = [0]
+        self._find_label()
+
+    def _dimensions(self) -> list[int]:
+        """The columns named like x0, x1 and so on, in that order, or else all of numbers."""
+        parts = {i: re.fullmatch(r"(\D*)(\d+)", self._keys[i]) for i in self._free()}
+        numbered = {i: (match[1], int(match[2])) for i, match in parts.items() if match}
+        stems = Counter(stem for stem, _ in numbered.values()).most_common(2)
+        if stems and stems[0][1] > 1:
+            if len(stems) > 1 and stems[1][1] == stems[0][1]:
+                raise ValueError(
+                    f"it has two sets of numbered columns, {stems[0][0]}* and {stems[1][0]}*. "
+                    "Keep one."
+                )
+            found = [column for column in numbered if numbered[column][0] == stems[0][0]]
+            if not all(self._kinds[column] in ("text", "word") for column in found):
+                return sorted(found, key=numbered.__getitem__)
+        found = self._free("number")
+        if not found:
+            return []
+        # A gap among them is a column of missing values, which must not pass unseen.
+        found = sorted([*found, *(i for i in self._free("empty") if found[0] < i < found[-1])])
+        self._refuse_whole_numbers(found)
+        return found
+
+    def _refuse_whole_numbers(self, found: list[int]) -> None:
+        if None in self._chosen.values() or len(self._cells[found[0]]) < 4:
+            return
+        whole = list(filter(self._whole_numbers, found))
+        edges = [column for column in whole if column in (found[0], found[-1])]
+        if edges and len(whole) <= 2 < len(found) - 1:
+            raise OptionError(
+                f"{self.title(edges[0])} holds whole numbers among fractions, so it could be "
+                "ids, labels or a dimension. Say which: ",
+                *(Option("columns", {"id": edges[0] + 1}), ", "),
+                *(Option("columns", {"label": edges[0] + 1}), " or "),
+                *(Option("columns", {"id": None}), "."),
+            )
+
+    def _find_label(self) -> None:
+        """The one column that is left, if its values recur."""
+        left = self._free("number", "word", "text")
+        if "label" not in self.roles and len(left) == 1 and not self._are_distinct(left[0]):
+            # A constant may be the first class of a sorted file, unless its name says otherwise.
+            is_constant = len(set(map(str, self._cells[left[0]]))) == 1
+            if not is_constant or self._keys[left[0]] in ("", "y", "target"):
+                self.roles["label"] = left
+
+    def _texts(self, n_wanted: int) -> list[int]:
+        """Columns of strings, narrowed to the likeliest while they are too many."""
+        found = self._free("text", "word")
+        for is_likely in (
+            lambda column: self._kinds[column] == "text",
+            lambda column: self._are_distinct(column) or _mean_length(self._cells[column]) > 30,
+        ):
+            narrowed = list(filter(is_likely, found))
+            if len(found) > n_wanted <= len(narrowed):
+                found = narrowed
+        return found
+
+    def _are_distinct(self, column: int) -> bool:
+        return len(set(map(str, self._cells[column]))) > 0.8 * len(self._cells[column])
+
+    def _unclear(self, role: str, found: list[int]) -> ValueError:
+        what = {"first": "pairs' first side", "second": "pairs' second side"}.get(role, role)
+        problem = f"{len(found)} columns could" if found else "no column seems to"
+        error = WrongKindError if role in _SAMPLE_ROLES else OptionError
+        problem = f"{problem} hold the {what}. {self.listing()} Choose by name or number with "
+        return error(problem, Option("columns", {role: ...}), ".")
+
+
+def _kind_of(cells: list[Any]) -> str:
+    if not cells:
+        return "empty"
+    for kind, test in ("vector", is_vector), ("number", is_number):
+        if statistics.mean(map(test, cells)) > 0.5:
+            return kind
+    if not any(isinstance(cell, str) for cell in cells):
+        return "other"
+    # Ids, codes and most labels are one ASCII word; a Chinese sentence has no spaces either.
+    are_words = [" " not in str(cell).strip() and str(cell).isascii() for cell in cells]
+    return "word" if statistics.mean(are_words) > 0.9 else "text"
+
+
+def _mean_length(cells: list[Any]) -> float:
+    return statistics.mean(len(str(cell)) for cell in cells)
+
+
+def _example(cells: list[Any]) -> str:
+    if not cells:
+        return "empty"
+    text = " ".join(str(cells[0])[:200].split())
+    return repr(text if len(text) <= 24 else text[:21] + "...")

@@ -1,0 +1,84 @@
+"""Options that several commands share. Like the commands, this imports little until it runs."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from skiso._core.atomic import check_destination
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+_READING = [
+    click.option(
+        "--column",
+        multiple=True,
+        metavar="ROLE=NAME",
+        help="Name or number a column: text, vector, first, second, score, label, language, "
+        "language1, language2, id or group. ROLE= says that there is none.",
+    ),
+    click.option("--language", help="The language of all rows, or for pairs two, as in es,en."),
+    click.option("--header/--no-header", default=None, help="By default it is worked out."),
+    click.option("--separator", help="The character between cells, or 'tab'."),
+    click.option("--sheet", help="The sheet of a workbook."),
+    click.option("--encoding", default="utf-8", show_default=True, help="Of text files."),
+]
+_ENCODING = [
+    click.option("--model", help="Encode texts with this model: a hub name or a folder."),
+    click.option("--prompt", help="Put before each text, such as 'query: '."),
+    click.option("--max-length", type=click.IntRange(1), help="Cut texts to this many tokens."),
+    click.option("--device", help="A torch device, such as cpu or cuda."),
+    click.option("--cache-dir", type=click.Path(file_okay=False), help="Keep encoded texts here."),
+]
+
+
+class Name(click.Choice[str]):
+    """A choice in any letter case, with "_" for "-", and in other usual spellings."""
+
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        usual = str(choice).lower().replace("_", "-").replace("center", "centre")
+        return usual + "s" * (usual == "sentence-transformer")
+
+
+def source_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reading and encoding options, as one argument ``source``."""
+
+    @functools.wraps(command)
+    def wrapper(*, column: tuple[str, ...], separator: str | None, **given: Any) -> None:
+        from skiso.cli._inputs import Source
+        from skiso.datasets._read import file_options
+
+        if malformed := [own for own in column if "=" not in own]:
+            raise click.UsageError(f"--column takes ROLE=NAME, got {malformed[0]!r}.")
+        columns = {role.lower(): name or None for role, name in (c.split("=", 1) for c in column)}
+        separator = "\t" if separator in ("tab", r"\t") else separator
+        header, sheet, encoding, language = map(
+            given.pop, ("header", "sheet", "encoding", "language")
+        )
+        names = "model", "prompt", "max_length", "device", "cache_dir"
+        encoder = {name: value for name in names if (value := given.pop(name)) is not None}
+        if "model" not in encoder and (idle := encoder.keys() & {"prompt", "max_length"}):
+            raise click.UsageError(f"--{idle.pop().replace('_', '-')} needs --model.")
+        options = file_options(columns, header, separator, sheet, encoding)
+        command(source=Source(options, language, encoder), **given)
+
+    for option in reversed([*_ENCODING, *_READING]):
+        wrapper = option(wrapper)
+    return wrapper
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
+    """Before any long work, and so that no input is lost."""
+    if output is not None and check_destination(output) in (p.resolve() for p in inputs if p):
+        raise ValueError(f"{output} is also an input. Choose another name for the output.")
+
+
+def check_suffix(output: Path | None, suffix: str) -> None:
+    """A slip such as ``fit -o vectors.npy`` must not replace a file of another kind."""
+    if output is not None and output.is_file() and output.suffix.lower() != suffix:
+        raise ValueError(
+            f"{output} exists, and is no {suffix} file. Delete it, or choose another name."
+        )

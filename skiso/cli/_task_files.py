@@ -1,0 +1,66 @@
+"""The files of ``skiso compare``, as the arguments of the function."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from sklearn.utils import Bunch
+
+from skiso._io.cells import language_code
+from skiso._io.joining import join_field, join_sides
+from skiso.cli._inputs import Source
+from skiso.selection.tasks import task_class
+
+
+def read_rows(
+    source: Source, task: str, file: Path, second: Path | None, targets: Path | None
+) -> Bunch:
+    """The task's samples, with ``y``."""
+    kind = task_class(task)
+    field = "scores" if kind.rows == "pairs" else "labels"
+    own = {r: name for r, name in source.options.columns.items() if r not in ("label", "score")}
+    main = source if targets is None else source.changed(columns=own)
+    if kind.rows == "pairs":
+        data = _read_pairs(main, file, second)
+    elif second is None:
+        data = main.read_samples(file, or_pairs=False)
+    else:
+        raise click.UsageError(f"{task} reads one file. Give labels with --labels.")
+    if targets is not None:
+        data = join_field(data, source.for_other_file(field[:-1]).read(targets, [field]), field)
+    data.y = data[field]
+    if kind.targets is None and data.y is not None:
+        raise ValueError(
+            f"In {task} every pair is relevant, but those in {file} have scores. Use --task "
+            "sts, or ignore the scores with --column score=."
+        )
+    if kind.targets == "scores" and data.y is None:
+        choice = "--column score=NAME or " if data.kind == "pairs" else ""
+        raise ValueError(
+            f"{task} needs scores, and {file} gives none. {data.listing} Use {choice}--scores FILE."
+        )
+    data.is_labelled = data.y is not None or kind.targets is None
+    return data
+
+
+def _read_pairs(source: Source, file: Path, second: Path | None) -> Bunch:
+    if second is None:
+        return source.read(file, ["pairs"], texts="model" in source.encoder)
+    codes: list[Any] = [None] if source.language is None else source.language.split(",", 1)
+    sides = (
+        Source(source.options, language, source.encoder).read_samples(path, or_pairs=False)
+        for path, language in ((file, codes[0]), (second, codes[-1]))
+    )
+    return join_sides(*sides)
+
+
+def read_fit_on(source: Source, data: Bunch, fit_on: str | None) -> dict[str, Any]:
+    if fit_on is None:
+        return {}
+    if not Path(fit_on).is_file():
+        if data.language is None or language_code(fit_on) not in data.language:
+            raise click.UsageError(f"--fit-on {fit_on} is neither a file nor a language of FILE.")
+        return {"fit_on": language_code(fit_on)}
+    corpus = source.for_other_file().without("label", "score").read_samples(Path(fit_on))
+    language = None if data.language is None else corpus.language
+    return {"fit_on": corpus.samples, "fit_on_language": language}

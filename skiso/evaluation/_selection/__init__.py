@@ -1,1 +1,0 @@
-"""The parts of ``compare``: its input, splits, candidates, tasks and statistics."""

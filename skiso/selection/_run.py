@@ -1,0 +1,171 @@
+"""Fit and score every candidate on every split."""
+
+import contextlib
+import time
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+
+from skiso._core.compose import Sides
+from skiso._core.labels import Language, take
+from skiso._core.links import Floats, Rows
+from skiso._core.neighbours import cosine_neighbours
+from skiso._core.progress import progress_bar
+from skiso._core.training import Training, fit_sides
+from skiso.diagnostics._diagnose import NEIGHBOUR_ROWS, same_label_share
+from skiso.diagnostics._findings import N_NEIGHBOURS
+from skiso.metrics._isoscore import rough_isoscore
+from skiso.selection._candidates import Candidate
+from skiso.selection._data import Data, Part
+from skiso.selection._splits import Split
+from skiso.selection._task import Score, Task
+from skiso.selection._views import Embedder, View
+from skiso.transforms._from_moments import FitRows
+
+
+@dataclass
+class Trial:
+    """A candidate's results on one split or, added up, on all. Lists have an item per part."""
+
+    failed: bool = False
+    note: str = ""
+    width: int | None = None
+    seconds: list[float] = field(default_factory=list)
+    values: list[Floats] = field(default_factory=list)
+    weights: list[Floats] = field(default_factory=list)
+    seed_variances: list[float] = field(default_factory=list)
+    observed: list[tuple[str, float, int]] = field(default_factory=list)  # Name, value, rows.
+
+    def __add__(self, other: "Trial") -> "Trial":
+        if self.failed or other.failed:
+            return self if self.failed else other
+        lists = {k: v + vars(other)[k] for k, v in vars(self).items() if isinstance(v, list)}
+        return Trial(note=self.note or other.note, width=other.width, **lists)
+
+    def measures(self) -> dict[str, Any]:
+        """Its cells in the table, other than the score."""
+        seen = pd.DataFrame(self.observed, columns=["name", "value", "rows"]).groupby("name")
+        means = {name: np.average(own["value"], weights=own["rows"]) for name, own in seen}
+        seconds = np.mean(self.seconds) if self.seconds else np.nan
+        return {**means, "width": self.width, "seconds": seconds, "note": self.note}
+
+
+@dataclass(frozen=True)
+class Run:
+    task: Task
+    data: Data
+    splits: list[Split]
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for split in self.splits for part in split.parts]
+
+    @property
+    def scored(self) -> Rows:
+        """The scored rows of all parts, in order."""
+        return np.concatenate([part.test for part in self.parts])
+
+    def trials(
+        self, candidates: list[Candidate], views: dict[str, View], n_jobs: int | None, show: bool
+    ) -> dict[str, Trial]:
+        # A job is one split of one candidate, or of all those that can share its moments.
+        sharing = [own for own in candidates if own.shares_moments]
+        jobs = [[own] for own in candidates if not own.shares_moments] + [sharing] * bool(sharing)
+        untouched = None if self.data.is_labelled else views["vectors"].samples
+        results = Parallel(n_jobs=n_jobs, return_as="generator")(
+            delayed(self._job)(job, views.get(job[0].view), split, untouched)
+            for job in jobs
+            for split in self.splits
+        )
+        trials = {candidate.name: Trial() for candidate in candidates}
+        with progress_bar("Comparing", len(trials) * len(self.splits), "fit", show=show) as bar:
+            for result in results:
+                for name, trial in result.items():
+                    trials[name] += trial
+                bar.update(len(result))
+        return trials
+
+    def _job(
+        self, candidates: list[Candidate], view: View | None, split: Split, untouched: Any
+    ) -> dict[str, Trial]:
+        """Try candidates of one view, keeping each one's failure or first warning as a note."""
+        if view is None:
+            note = f"failed: it reads {candidates[0].view}, which this input does not give"
+            return {candidate.name: Trial(failed=True, note=note) for candidate in candidates}
+        training, trials = split.training(self.data, view.samples), {}
+        shared = FitRows(training.samples)
+        for candidate in candidates:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                try:
+                    start = time.perf_counter()
+                    vectors = Embedder(_fit(candidate, training, shared), view.samples, self.data)
+                    widths = [vectors.of_rows(part.test).shape[1] for part in split.parts]
+                    trial = Trial(width=widths[0], seconds=[time.perf_counter() - start])
+                    for part in split.parts:
+                        self._measure(trial, vectors, part, untouched)
+                    trial.note = _one_line(f"warning: {caught[0].message}") if caught else ""
+                except Exception as error:
+                    if candidate.estimator is None:  # Then the data is at fault, not a candidate.
+                        raise
+                    trial = Trial(True, _one_line(f"failed: {type(error).__name__}: {error}"))
+            trials[candidate.name] = trial
+        return trials
+
+    def _measure(self, trial: Trial, vectors: Embedder, part: Part, untouched: Any) -> None:
+        """Add a part's score to the trial or, without labels, a comparison with ``untouched``."""
+        own, languages = vectors.of_rows(part.test), take(self.data.row_language(), part.test)
+        if untouched is None:
+            score = self.task.score(self.data, part, self.parts, vectors)
+            trial.values.append(score.values)
+            trial.weights.append(score.weights)
+            trial.seed_variances.append(score.seed_variance)
+            trial.observed += _by_language(score, languages)
+            measures = dict(score.measures)
+        else:
+            measures = _neighbourhoods(own, untouched[part.test], languages)
+        with contextlib.suppress(ValueError):  # Undefined for equal rows or a width of 1.
+            measures["isotropy"] = rough_isoscore(own)
+        trial.observed += [(name, value, len(part.test)) for name, value in measures.items()]
+
+
+def _fit(candidate: Candidate, training: Training, shared: FitRows) -> Sides:
+    if candidate.shares_moments:
+        return Sides.of(clone(candidate.stand_in or candidate.estimator)._fit_shared(shared))
+    return fit_sides(candidate.estimator, training)
+
+
+def _by_language(score: Score, languages: Language) -> list[tuple[str, float, int]]:
+    found = []
+    for name in [] if languages is None else pd.unique(languages):
+        rows = np.asarray(languages == name)
+        with contextlib.suppress(ValueError):  # Too few of its rows in this part for a score.
+            found.append((f"score_{name}", score.of_rows(rows), int(rows.sum())))
+    return found
+
+
+def _neighbourhoods(
+    vectors: NDArray[Any], untouched: NDArray[Any], languages: Language
+) -> dict[str, float]:
+    """What can be said without labels."""
+    if len(vectors) < 3:
+        return {}
+    rows = np.random.default_rng(0).permutation(len(vectors))[:NEIGHBOUR_ROWS]
+    k = min(N_NEIGHBOURS, (len(rows) - 1) // 2)
+    after, before = cosine_neighbours(vectors[rows], k), cosine_neighbours(untouched[rows], k)
+    found = {"neighbours_kept": (after[:, :, None] == before[:, None, :]).any(axis=2).mean()}
+    if languages is not None:
+        own, chance = same_label_share(pd.factorize(languages[rows])[0], after)
+        if own is not None and chance is not None and chance < 1:
+            found["language_mixing"] = (1 - own) / (1 - chance)
+    return found
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,53 @@
+"""Choose the winner from the table of results, and say why in a sentence."""
+
+import pandas as pd
+
+from skiso.selection._candidates import NO_CHANGE
+
+NO_LABELS = (
+    "No winner: without labels nothing shows which candidate helps, since neither isotropy "
+    "nor kept neighbours predicts quality; label a few hundred rows and pass them as y."
+)
+
+
+def decide(results: pd.DataFrame, max_width: int | None) -> tuple[str | None, str]:
+    """The winner's name, if any, and the verdict."""
+    allowed = results[results["score"].notna()]
+    if max_width is not None:
+        allowed = allowed[allowed["width"] <= max_width]
+    if NO_CHANGE not in allowed.index:
+        return _narrowest_loss(allowed, max_width)
+
+    others = allowed.drop(NO_CHANGE)
+    if others["clear"].any():
+        best = str(others["score"][others["clear"]].idxmax())
+        return best, (
+            f"Use {best!r}: it gains {_points(results.loc[best])} over no change, which is "
+            f"clear even among {len(others)} candidate{'s' * (len(others) > 1)}."
+        )
+    if others.empty:
+        return NO_CHANGE, "Keep the vectors as they are: no other candidate could be used."
+    best = str(others["score"].idxmax())
+    if others.loc[best, "difference"] <= 0:
+        return NO_CHANGE, "Keep the vectors as they are: no candidate scores higher."
+    return NO_CHANGE, (
+        f"Keep the vectors as they are: the best candidate, {best!r}, gains "
+        f"{_points(results.loc[best])}, which could be luck among {len(others)}."
+    )
+
+
+def _narrowest_loss(allowed: pd.DataFrame, max_width: int | None) -> tuple[str | None, str]:
+    if allowed.empty:
+        return None, f"No winner: no candidate gave vectors of width {max_width} or less."
+    best = str(allowed["score"].idxmax())
+    row = allowed.loc[best]
+    effect = f"costs {_points(row, sign=-1)}" if row["difference"] < 0 else f"gains {_points(row)}"
+    return best, (
+        f"Use {best!r}: it is the best of width {max_width} or less, and {effect} against the "
+        "full-width input."
+    )
+
+
+def _points(row: pd.Series, sign: int = 1) -> str:
+    low, high = sorted(100 * sign * row[end] for end in ("low", "high"))
+    return f"{100 * sign * row['difference']:z.1f} points (95% interval {low:z.1f} to {high:z.1f})"

@@ -1,0 +1,67 @@
+"""Semantic textual similarity: do the pairs' cosines rank them as their gold scores do?"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from skiso._core.links import Floats, Rows
+from skiso._core.pairs import check_scores, paired_cosines
+from skiso.evaluation._correlation import correlate_with_gold
+from skiso.selection._data import Data, Part
+from skiso.selection._task import Score, Task
+from skiso.selection._views import Embedder
+
+
+class Similarity(Task):
+    metrics = {"spearman": "Spearman"}
+    rows, targets = "pairs", "scores"
+
+    def read(self, X: Any, y: Any, language: Any) -> Data:
+        data = Data.of_pairs(X, language, self.name)
+        gold = check_scores(y, data.n_rows)
+        if np.ptp(gold) == 0:
+            raise ValueError(
+                f"The gold scores are constant, {gold[0]}, so nothing can be compared."
+            )
+        return data.graded(gold)
+
+    def ties(self, data: Data) -> Rows:
+        """Equal pairs, in either order."""
+        sides = np.sort(data.identity[: 2 * data.n_rows].reshape(2, -1), axis=0)
+        return np.unique(sides, axis=1, return_inverse=True)[1].ravel()
+
+    def strata(self, data: Data) -> NDArray[Any]:
+        gold = data.labels
+        return np.digitize(gold, np.linspace(gold.min(), gold.max(), 6)[1:-1])
+
+    def score(self, data: Data, part: Part, parts: list[Part], vectors: Embedder) -> Score:
+        cosines = paired_cosines(*np.split(vectors.of_rows(part.test), 2))
+        gold = data.labels[part.test]
+        return Score(
+            spearman_values(cosines, gold),
+            np.ones(len(gold)),
+            lambda rows: correlate_with_gold(cosines[rows], gold[rows], "spearman"),
+        )
+
+
+TASK = Similarity
+
+
+def spearman_values(x: Floats, y: Floats) -> Floats:
+    """Spearman's correlation plus each row's influence on it."""
+    rho = correlate_with_gold(x, y, "spearman")
+    u, v = (stats.rankdata(values) / len(values) for values in (x, y))
+    su, sv = stats.zscore(u), stats.zscore(v)
+    # Pearson's influence on the ranks, and a row's push on the ranks of the rows above it.
+    influence = su * sv - rho * (su**2 + sv**2) / 2
+    influence += _sum_above(x, (sv - rho * su) / u.std()) + _sum_above(y, (su - rho * sv) / v.std())
+    return rho + influence - influence.mean()
+
+
+def _sum_above(keys: Floats, values: Floats) -> Floats:
+    """For each row, the sum of ``values / n`` over rows with a greater key; ties count half."""
+    level = np.unique(keys, return_inverse=True)[1]
+    sums = np.bincount(level, values) / len(keys)
+    return (sums.sum() - np.cumsum(sums) + sums / 2)[level]
