@@ -3,7 +3,7 @@ from sklearn import config_context
 
 from skiso import TextEncoder
 from skiso.datasets import load_sample
-from tests.helpers import MINILM, save_tiny_model
+from tests.helpers import MINILM, Spy, save_tiny_model
 
 
 @pytest.fixture
@@ -33,3 +33,10 @@ def minilm_vectors():
 def tiny_model(tmp_path_factory):
     """The folder of a model for plumbing: its vectors mean little, and take no time."""
     return save_tiny_model(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """What each ``Spy`` was fitted on, and then transformed."""
+    monkeypatch.setattr(Spy, "log", [])
+    return Spy.log

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
 
 from skiso.datasets import load_sample
 
@@ -77,3 +79,35 @@ def save_tiny_model(folder, **options):
     BertTokenizer(vocabulary, strip_accents=False).save_pretrained(folder)
     SentenceTransformer(str(folder), **options).save(str(folder), create_model_card=False)
     return str(folder)
+
+
+class Spy(TransformerMixin, BaseEstimator):
+    """Logs, for each fit, the rows that it was fitted on and those that it then transformed."""
+
+    log = []
+
+    def fit(self, X, y=None):
+        assert y is None
+        self.entry_ = {"fitted": {row.tobytes() for row in X}, "batches": []}
+        self.log.append(self.entry_)
+        return self
+
+    def transform(self, X):
+        self.entry_["batches"].append({row.tobytes() for row in X})
+        return X
+
+
+def rows_of(X):
+    return {row.tobytes() for row in X.reshape(-1, X.shape[-1])}
+
+
+def search_data(n_queries=120, n_documents=300, width=16, *, seed=0, nuisance=6.0):
+    """Queries near a document each, behind a loud direction, and graded judgements as a matrix."""
+    rng = np.random.default_rng(seed)
+    corpus, target = rng.normal(size=(n_documents, width)), rng.permutation(n_documents)[:n_queries]
+    queries = corpus[target] + 0.9 * rng.normal(size=(n_queries, width))
+    grades = 1.0 * (cosine_matrix(corpus[target], corpus) > 0.65)
+    grades[np.arange(n_queries), target] = 2
+    for side in queries, corpus:
+        side[:, 0] += nuisance * rng.normal(size=len(side))
+    return queries, sparse.csr_array(grades), corpus

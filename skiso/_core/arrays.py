@@ -35,6 +35,35 @@ class Subset:
         return self.X[self.rows[key]]
 
 
+@dataclass(frozen=True)
+class Stack:
+    """``np.concatenate([head, tail])`` without the copy, for a tail such as a mapped corpus."""
+
+    head: Any
+    tail: NDArray[Any]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.tail.shape[1]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.promote_types(working_dtype(self.head.dtype), working_dtype(self.tail.dtype))
+
+    def __len__(self) -> int:
+        return len(self.head) + len(self.tail)
+
+    def __getitem__(self, key: slice | NDArray[np.intp]) -> NDArray[Any]:
+        rows = np.arange(*key.indices(len(self))) if isinstance(key, slice) else key
+        in_head = rows < len(self.head)
+        if not in_head.any():
+            return self.tail[rows - len(self.head)].astype(self.dtype, copy=False)
+        result = np.empty((len(rows), self.shape[1]), self.dtype)
+        result[in_head] = self.head[rows[in_head]]
+        result[~in_head] = self.tail[rows[~in_head] - len(self.head)]
+        return result
+
+
 def subset(X: Matrix, mask: NDArray[np.bool_]) -> Matrix:
     rows = np.flatnonzero(mask)
     return X[rows] if is_dask(X) else Subset(X, rows)

@@ -30,6 +30,14 @@ class Links(NamedTuple):
         links = self.take(np.isin(self.query, queries))
         return links.take(np.argsort(positions(links.query, queries), kind="stable"))
 
+    def merged(self) -> Self:
+        """Each pair once, with its highest grade, in order of query."""
+        links = self.take(np.lexsort((-self.grade, self.document, self.query)))
+        is_new = (np.diff(links.query, prepend=-1) != 0) | (
+            np.diff(links.document, prepend=-1) != 0
+        )
+        return links.take(is_new)
+
     def within(self, queries: Rows, documents: Rows) -> Self:
         """The links between these, numbered by their places among them."""
         links = type(self)(

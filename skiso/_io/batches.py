@@ -35,7 +35,7 @@ def read_batches(
     ``listing``. A memory map is a single batch.
     """
     path = Path(path).expanduser()
-    with _naming(path, options):
+    with naming(path, options):
         if (
             suffix_of(path) == ".npy"
             and not options.columns
@@ -88,7 +88,7 @@ def _interpret(
     errors = []
     for kind in kinds:
         try:
-            return kind, Columns(table, sample, kind, options.columns)
+            return kind, Columns(table, sample, kind, options)
         except WrongKindError as error:
             errors.append(error)
     raise errors[0]
@@ -113,20 +113,23 @@ def _convert(
             raise OptionError(problem, Option("columns", {role: None}), ".") from None
         return _objects(values) if isinstance(values, list) else values
 
-    def numbers(role: str, dtype: Any) -> Any:
+    def numbers(role: str) -> Any:
         grid = [[row.cells[column] for column in columns.roles[role]] for row in batch]
-        return cells.to_numbers(grid, place(role), dtype)
+        return cells.to_numbers(grid, place(role), np.float32)
 
     vectors = functools.partial(cells.to_vectors, width=width)
     language = read("language", cells.to_languages)
     if kind == "texts":
         samples = read("text", functools.partial(cells.to_texts, allow_empty=True))
+        if "title" in columns.roles:
+            titles = read("title", cells.to_titles)
+            samples = _objects([f"{a} {b}".strip() for a, b in zip(titles, samples, strict=True)])
         if empty := np.flatnonzero(samples == "").tolist():
             warnings.warn(f"{place('text')(empty[0])} is an empty text.", stacklevel=2)
     elif kind == "vectors":
         first, *others = columns.roles["vector"]
         is_list = not others and columns.holds_vectors(first)
-        samples = read("vector", vectors) if is_list else numbers("vector", np.float32)
+        samples = read("vector", vectors) if is_list else numbers("vector")
     elif kind != "pairs":
         samples = np.empty(len(batch), dtype=object)
     else:
@@ -139,7 +142,7 @@ def _convert(
         samples=samples,
         ids=read("id", cells.to_ids),
         labels=read("label", cells.to_texts),
-        scores=numbers("score", np.float64)[:, 0] if "score" in columns.roles else None,
+        scores=read("score", cells.to_scores),
         language=language,
         groups=read("group", cells.to_texts),
         numbers=np.array([row.number for row in batch]),
@@ -161,7 +164,7 @@ def _objects(values: list[str]) -> Any:
 
 
 @contextlib.contextmanager
-def _naming(path: Path, options: Options) -> Iterator[None]:
+def naming(path: Path, options: Options) -> Iterator[None]:
     """Put the file's name before the cause of an error."""
     try:
         yield

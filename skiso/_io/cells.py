@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skiso._core.relevance import FLAGS
 from skiso._io.rows import is_blank
 
 _NUMBER = re.compile(r"\s*[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
@@ -54,6 +55,16 @@ def to_numbers(grid: Sequence[Sequence[Any]], place: Place, dtype: Any) -> NDArr
     return numbers
 
 
+def is_flag(cell: Any) -> bool:
+    return isinstance(cell, str | bool | np.bool_) and str(cell).strip().lower() in FLAGS
+
+
+def to_scores(cells: Sequence[Any], place: Place) -> NDArray[np.float64]:
+    """Numbers, or yes and no, or True and False, as 1 and 0."""
+    grid = [[FLAGS[str(cell).strip().lower()] if is_flag(cell) else cell] for cell in cells]
+    return to_numbers(grid, place, np.float64)[:, 0]
+
+
 def to_vectors(cells: Sequence[Any], place: Place, width: int | None) -> NDArray[Any]:
     """Cells that each hold a whole vector. Binary ones keep their dtype."""
     rows = [re.findall(r"[^\s,\[\]]+", cell) if isinstance(cell, str) else cell for cell in cells]
@@ -74,6 +85,10 @@ def to_texts(cells: Sequence[Any], place: Place, *, allow_empty: bool = False) -
     texts = (unicodedata.normalize("NFC", text) for text in to_ids(cells, place, allow_empty))
     # Where every space is a no-break one, copying from a web page made them so.
     return [text if " " in text else text.replace("\xa0", " ") for text in texts]
+
+
+def to_titles(cells: Sequence[Any], place: Place) -> list[str]:
+    return to_texts(["" if cell is None else cell for cell in cells], place, allow_empty=True)
 
 
 def to_ids(cells: Sequence[Any], place: Place, allow_empty: bool = False) -> list[str]:

@@ -6,9 +6,9 @@ from collections import Counter
 from typing import Any
 
 from skiso._core.moments import check_width
-from skiso._io.cells import is_number, is_vector
+from skiso._io.cells import is_flag, is_number, is_vector
 from skiso._io.names import NAMES, NOT_VECTORS, SIDES
-from skiso._io.rows import Row, Table, is_blank, key_of
+from skiso._io.rows import Options, Row, Table, is_blank, key_of
 from skiso.exceptions import Option, OptionError
 
 ROLES = {
@@ -29,7 +29,8 @@ class WrongKindError(OptionError):
 class Columns:
     """``roles`` gives each role's column. "vector" may take many, one per dimension."""
 
-    def __init__(self, table: Table, sample: list[Row], kind: str, chosen: dict[str, Any]) -> None:
+    def __init__(self, table: Table, sample: list[Row], kind: str, options: Options) -> None:
+        chosen, roles = options.columns, ROLES[kind] + ["title"] * options.keyed
         self.names = table.names or [""] * table.width
         self._has_header = table.names is not None
         self._cells = [
@@ -41,8 +42,8 @@ class Columns:
         self._chosen = chosen
         self.roles: dict[str, list[int]] = {}
         for role, name in chosen.items():
-            if role not in ROLES[kind]:
-                raise WrongKindError(f"the roles for {kind} are {ROLES[kind]}, got {role!r}.")
+            if role not in roles:
+                raise WrongKindError(f"the roles for {kind} are {roles}, got {role!r}.")
             if name is None and role in _SAMPLE_ROLES:
                 raise ValueError(f"{role!r} is the data itself, so it needs a column.")
             self.roles[role] = [] if name is None else [self._find(name)]
@@ -55,13 +56,15 @@ class Columns:
         for role in ROLES[kind] if len(self.names) > 1 else ROLES[kind][:1]:
             self._by_name(role)
         self._find_row_numbers()
+        if options.keyed:
+            self._find_id_and_title()
         finders = {
             "vectors": self._find_vector,
             "texts": self._find_text,
             "pairs": self._find_sides,
         }
         finders.get(kind, lambda: self._find_only(ROLES[kind][0]))()
-        self.roles = {role: self.roles[role] for role in ROLES[kind] if self.roles.get(role)}
+        self.roles = {role: self.roles[role] for role in roles if self.roles.get(role)}
 
     def title(self, column: int) -> str:
         return f"column {self.names[column]!r}" if self.names[column] else f"column {column + 1}"
@@ -101,7 +104,7 @@ class Columns:
         for names in NAMES.get(role, []) if role not in self.roles else []:
             found = [column for column in self._free() if self._keys[column] in names]
             if role == "score" and "label" in names:  # Unless the labels are words.
-                found = [column for column in found if self._kinds[column] == "number"]
+                found = [column for column in found if self._holds_scores(column)]
             if role == "text" and "text" not in names:  # Unless "doc" is a document's number.
                 found = [column for column in found if self._kinds[column] != "number"]
             if len(found) > 1 and role != "id":
@@ -128,6 +131,13 @@ class Columns:
             if is_index or (column == 0 and not self._has_header and counts and len(values) > 2):
                 self.roles["id" if "id" not in self.roles else "index"] = [column]
 
+    def _find_id_and_title(self) -> None:
+        if "id" not in self.roles and len(self.names) > 1 and 0 in self._free("number", "word"):
+            is_dimension = self._kinds[0] == "number" and not self._whole_numbers(0)
+            self.roles["id"] = [] if is_dimension else [0]
+        if "title" not in self.roles and ("text" in self.roles or "vector" in self.roles):
+            self.roles["title"] = [i for i in self._free() if self._keys[i] == "title"][:1]
+
     def _find_only(self, role: str) -> None:
         if role not in self.roles:
             if len(left := self._free()) != 1:
@@ -146,6 +156,9 @@ class Columns:
 
     def _find_sides(self) -> None:
         missing = [side for side in ("first", "second") if side not in self.roles]
+        flags = [i for i in self._free("word", "other") if self._holds_scores(i)]
+        if "score" not in self.roles and len(flags) == 1:
+            self.roles["score"] = flags
         self._by_name("label")  # So that a column of classes is not taken for a side.
         found = (self._free("vector") or self._texts(len(missing))) if missing else []
         if len(found) != len(missing):
@@ -160,6 +173,11 @@ class Columns:
             if len(numbers) > 1:
                 raise self._unclear("score", numbers)
             self.roles["score"] = numbers
+
+    def _holds_scores(self, column: int) -> bool:
+        return self._kinds[column] == "number" or (
+            bool(self._cells[column]) and all(map(is_flag, self._cells[column]))
+        )
 
     def _could_be_scores(self, column: int) -> bool:
         """Not ids, years or row numbers."""

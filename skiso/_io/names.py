@@ -25,7 +25,8 @@ _NAMES = {
     "vector": ["embedding embeddings vector vectors vec emb"],
     "id": [
         "id ids uid uuid",
-        "docid documentid textid pairid key idx index unnamed0 indexlevel0",
+        "docid documentid queryid corpusid qid pid docno textid pairid "
+        "key idx index unnamed0 indexlevel0",
         "word words token tokens",
     ],
     "label": ["label labels", "class category topic intent sentiment"],

@@ -39,8 +39,8 @@ def open_table(path: Path, options: Options, kinds: Sequence[str]) -> Table:
         raise ValueError(
             f"{_UNSUPPORTED[suffix]}. Save the data as .npy, Parquet, CSV, xlsx or plain text."
         )
-    if suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[suffix](path, options)
+    if suffix in BY_SUFFIX:
+        return BY_SUFFIX[suffix](path, options)
     sample, lines = peek(read_lines(path, options.encoding), SAMPLE_ROWS)
     is_table = suffix in (".csv", ".tsv", ".tab")
     separator = options.separator
@@ -223,7 +223,7 @@ def _data_sheet(tops: dict[str, list[Row]], options: Options) -> str | None:
     return next(iter(headed or tops), None)
 
 
-_BY_SUFFIX = {
+BY_SUFFIX = {
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], _json),
     **dict.fromkeys([".parquet", ".pq"], _parquet),
     **dict.fromkeys([".xlsx", ".xlsm"], _xlsx),

@@ -21,9 +21,10 @@ from sklearn import (
 import skiso
 from skiso._core.base import Saved
 from skiso.selection._catalogue import CATALOGUE
+from skiso.transforms._unit_length import UnitLength
 
 _PUBLIC = [getattr(skiso, name) for name in dir(skiso) if name[0].isupper()]
-_OURS = [*_PUBLIC, *(method.kind() for method in CATALOGUE.values())]
+_OURS = [*_PUBLIC, UnitLength, *(method.kind() for method in CATALOGUE.values())]
 _SCIKIT_LEARN = {
     cluster: "KMeans MiniBatchKMeans",
     decomposition: "IncrementalPCA PCA TruncatedSVD",

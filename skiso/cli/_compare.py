@@ -16,17 +16,26 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=FILE)
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.argument("second", type=FILE, required=False)
 @click.option("--task", required=True, type=Name(NAMES))
 @click.option("--save", type=OUTPUT, help="Save the winner, fitted, for transform and export.")
+@click.option("--split", help="Which judgements of a BEIR folder: by default train, dev or test.")
+@click.option("--queries", type=FILE, help="For search, if FILE holds only the judgements.")
+@click.option("--corpus", type=FILE, help="The documents to search. Retrieval adds them to FILE's.")
+@click.option("--query-prompt", help="Put before each query, such as 'query: '.")
+@click.option("--document-prompt", help="Put before each document, such as 'passage: '.")
+@click.option("--metric", help="ndcg, recall, mrr, map or top1; auc or average_precision.")
+@click.option("--k", type=click.IntRange(1), help="How many results of a search count: usually 10.")
+@click.option("--precision", type=float, help="For duplicates: the threshold's aim, such as 0.9.")
+@click.option("--exclude", multiple=True, metavar="NAME", help="Leave a candidate out.")
 @click.option("--fit-on", metavar="FILE", help="Fit on this corpus, or on one language of FILE.")
 @click.option("--labels", "--scores", "targets", type=FILE, help="One per row, if FILE has none.")
 @click.option("--transductive", is_flag=True, help="Fit on the scored rows, as papers do.")
 @click.option("--max-width", type=click.IntRange(1), help="Find the best vectors up to this width.")
-@click.option("--folds", type=click.IntRange(2), default=5, show_default=True)
-@click.option("--jobs", type=int, help="The number of fits run at a time; -1 is one per core.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--folds", "cv", type=click.IntRange(2), default=5, show_default=True)
+@click.option("--jobs", "n_jobs", type=int, help="How many fits run at a time; -1 is one per core.")
+@click.option("--seed", "random_state", type=click.IntRange(0), default=0, show_default=True)
 @json_option
 @source_options
 def compare(
@@ -42,48 +51,57 @@ def compare(
 ) -> None:
     """Find out which correction helps on a task, if any.
 
-    For sts, FILE holds scored pairs, and for retrieval, queries with a relevant document each.
-    The pairs' second sides may be the rows of a SECOND file. For clustering and
-    classification, FILE holds samples with labels.
+    For search, FILE is a folder or zip in BEIR's layout, or a file of judgements. For duplicates
+    it holds pairs with a yes or no, for sts scored pairs, and for retrieval queries with a
+    relevant document each; their second sides may be the rows of a SECOND file. For clustering
+    and classification it holds samples with labels.
 
     \b
+    skiso compare my-beir-folder --task search --model MODEL --save best.skiso
+    skiso compare questions.csv --task duplicates --model MODEL --precision 0.9
     skiso compare pairs.csv --task sts --model google-bert/bert-base-cased --save best.skiso
     skiso compare queries.npy documents.npy --task retrieval --max-width 128
     skiso compare vectors.npy --labels topics.txt --task clustering
     """
     from skiso.cli._task_files import read_fit_on, read_rows
 
-    check_output(save, file, second, targets, Path(fit_on) if fit_on else None)
+    files = {name: settings.pop(name) for name in ("split", "queries", "corpus")}
+    check_output(
+        save,
+        file,
+        second,
+        targets,
+        files["queries"],
+        files["corpus"],
+        Path(fit_on) if fit_on else None,
+    )
     check_suffix(save, ".skiso")
-    data = read_rows(source, task, file, second, targets)
-    y = data.y
+    data = read_rows(source, task, file, second, targets, **files)
     if save is not None and not data.is_labelled:
         raise ValueError(f"--save needs labels to choose by, and {file} has none. {data.listing}")
     options = {
         "task": task,
         "encoder": source.text_encoder(),
-        "protocol": "transductive" if settings["transductive"] else "held-out",
-        "max_width": settings["max_width"],
-        "cv": settings["folds"],
-        "n_jobs": settings["jobs"],
-        "random_state": settings["seed"],
+        "protocol": "transductive" if settings.pop("transductive") else "held-out",
+        "exclude": list(settings.pop("exclude")) or None,
+        **settings,
         **read_fit_on(source, data, fit_on),
     }
+    rows = {"language": data.language, "groups": data.groups, "corpus": data.corpus}
     if save is None:
-        result = skiso.compare(
-            data.samples, y, language=data.language, groups=data.groups, **options
-        )
+        result = skiso.compare(data.samples, data.y, **rows, **options)
     else:
-        corrector = skiso.AutoCorrector(**options).fit(data.samples, y, data.language, data.groups)
+        corrector = skiso.AutoCorrector(**options, savable=True).fit(data.samples, data.y, **rows)
         result = corrector.comparison_
-    report(as_json, _as_data(result), result)
-    if save is not None:
-        # The corpus is the user's data, and no part of the correction.
+        # Before printing, which a closed pipe ends. The user's data is no part of the correction.
         skiso.save(corrector.set_params(fit_on=None, fit_on_language=None), save)
         note(f"Saved {result.best_name!r} to {save}.")
+    report(as_json, _as_data(result), result)
 
 
 def _as_data(result: "skiso.Comparison") -> dict[str, Any]:
+    fields: tuple[str, ...]
     fields = "task", "metric", "protocol", "n_rows", "best_name", "verdict", "code", "notes"
+    fields += ("threshold", "precision", "recall") if result.task == "duplicates" else ()
     candidates = json.loads(result.to_frame().reset_index().to_json(orient="records"))
     return {name: getattr(result, name) for name in fields} | {"candidates": candidates}

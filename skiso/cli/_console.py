@@ -90,7 +90,7 @@ def _tidy_on_termination() -> Iterator[None]:
 
 def _as_flag(option: Option) -> str:
     """A library argument as the command line spells it."""
-    name, value = option.name.replace("_", "-"), option.value
+    name, value = option.name.replace("corpus_language", "language").replace("_", "-"), option.value
     if isinstance(value, dict):
         ((role, column),) = value.items()
         return f"--column {role}={'NAME' if column is ... else column or ''}"

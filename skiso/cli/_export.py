@@ -26,7 +26,12 @@ _SUFFIXES = {_SENTENCE_TRANSFORMERS: "", "onnx": ".onnx", "faiss": ".faiss", "af
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="By default, beside MODEL.")
 @click.option("--model", help="For sentence-transformers: the model whose vectors were corrected.")
 @click.option("--language", help="The language to export, if each has its own map.")
-@click.option("--queries", is_flag=True, help="Export the queries' map, if they have their own.")
+@click.option("--queries", is_flag=True, help="Export only the queries' side.")
+@click.option(
+    "--normalize/--no-normalize",
+    default=None,
+    help="End in scaling to length 1, or leave that out. By default, as the correction does.",
+)
 @json_option
 def export(
     saved: Path,
@@ -35,6 +40,7 @@ def export(
     model: str | None,
     language: str | None,
     queries: bool,
+    normalize: bool | None,
     as_json: bool,
 ) -> None:
     """Convert a saved correction for where embeddings are served.
@@ -46,14 +52,14 @@ def export(
     skiso export best.skiso --to sentence-transformers -o corrected-model
     skiso export model.skiso --to onnx
     """
-    from skiso._core.compose import chain
+    from skiso._core.compose import Sides, chain, steps_of
     from skiso._io.cells import language_code
-    from skiso.cli._saved import load_sides, required_languages, takes_texts
+    from skiso.cli._saved import required_languages, takes_texts
+    from skiso.export._files import write_map, write_model
 
-    for_queries, for_documents = load_sides(saved)
-    steps = for_queries if queries else for_documents
-    if for_queries != for_documents and not queries:
-        note("This is the documents' map. Queries have their own: export it with --queries.")
+    estimator = skiso.load(saved)
+    sides = Sides.of(estimator)
+    steps = steps_of(sides.query if queries else sides.document, "document")
     if target is None:
         by_suffix = {suffix: name for name, suffix in _SUFFIXES.items()}
         target = _SENTENCE_TRANSFORMERS if model or takes_texts(steps) else "onnx"
@@ -74,30 +80,27 @@ def export(
     if not (is_folder := target == _SENTENCE_TRANSFORMERS):
         check_suffix(output, _SUFFIXES[target])
     with replacing(output, folder=is_folder) as partial:
-        remark = _write(target, chain(steps), model, language, partial)
-    report(as_json, {"to": target, "output": str(output)}, f"Wrote {output}. {remark}")
+        if is_folder:
+            written = write_model(
+                chain(steps) if queries else estimator, partial, model, language, normalize
+            )
+        else:
+            written = write_map(chain(steps), partial, target, language, normalize)
+    if (
+        not is_folder
+        and not queries
+        and _after_encoder(sides.query) != _after_encoder(sides.document)
+    ):
+        note("This is the documents' map. Queries have their own: export it with --queries.")
+    report(
+        as_json,
+        {"to": target, "output": str(output), "difference": written.difference},
+        f"Wrote {output}. {written.usage}\nLoaded again, it differs from the saved correction by "
+        f"at most {written.difference:.1e} in any coordinate.",
+    )
 
 
-def _write(target: str, estimator: Any, model: str | None, language: str | None, path: Path) -> str:
-    """Return how to use what was written."""
-    if target == _SENTENCE_TRANSFORMERS:
-        exported = skiso.export.to_sentence_transformer(estimator, model, language=language)
-        exported.save(str(path), create_model_card=False)
-        if any(type(module).__module__.startswith("skiso") for module in exported):
-            return "SentenceTransformer loads it with skiso installed and trust_remote_code=True."
-        return "SentenceTransformer loads it, with or without skiso."
-    if target == "onnx":
-        path.write_bytes(skiso.export.to_onnx(estimator, language=language).SerializeToString())
-        return 'The graph takes the float32 "vectors" and gives "corrected".'
-    if target == "faiss":
-        transform = skiso.export.to_faiss(estimator, language=language)
-        import faiss
+def _after_encoder(side: Any) -> list[Any]:
+    from skiso._core.compose import steps_of
 
-        faiss.write_VectorTransform(transform, str(path))
-        return "faiss.read_VectorTransform loads it."
-    import numpy as np
-
-    matrix, bias = skiso.export.to_affine(estimator, language=language)
-    with path.open("wb") as file:
-        np.savez(file, matrix=matrix, bias=bias)
-    return "The corrected vectors are X @ matrix + bias."
+    return [own for own in steps_of(side, "document") if not isinstance(own, skiso.TextEncoder)]

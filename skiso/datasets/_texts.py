@@ -46,6 +46,26 @@ def fetch_ag_news(*, data_home: Folder = None) -> Bunch:
     return _labelled("ag_news", dict(enumerate(names, start=1)), data_home)
 
 
+def fetch_banking77(split: str = "train", *, data_home: Folder = None) -> Bunch:
+    """Fetch BANKING77: customers' questions with 77 intents (Casanueva et al. 2020; CC BY 4.0).
+
+    Parameters
+    ----------
+    split : {"train", "test"}, default="train"
+        10,003 or 3,080 questions, sorted by intent.
+    data_home : str or path, optional
+        The download folder. By default ``SKISO_DATA``, or else the user's cache folder.
+
+    Returns
+    -------
+    Bunch
+        ``texts``, a list, and ``labels``, the name of each text's intent.
+    """
+    check_choice("split", split, ["train", "test"])
+    table = _read(f"topics/banking77-{split}.csv", data_home)
+    return Bunch(texts=table["text"].tolist(), labels=table["category"].to_numpy(object))
+
+
 def fetch_classic3(*, data_home: Folder = None) -> Bunch:
     """Fetch 3,891 scientific abstracts from 3 collections (Cornell University).
 

@@ -5,13 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from skiso._core.blocks import row_blocks
 from skiso._core.compose import check_same_width, embed
 from skiso._core.duplicates import identify
 from skiso._core.labels import check_language, check_pair_language, join_language, take
+from skiso._core.links import Links
+from skiso._core.neighbours import crowding
 from skiso._core.pairs import check_pairs, check_samples, describe, join_samples
 from skiso._core.params import check_choice, check_integer
-from skiso.evaluation._ranking import METRICS, query_scores
+from skiso._core.vectors import unit_rows
 from skiso.evaluation._scorer import Parts, Scorer
+from skiso.metrics._ranking import Ranks
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +24,7 @@ class RetrievalScorer(Scorer):
 
     Call it as ``scorer(estimator, pairs)`` on (query, relevant document) pairs; ``y`` is
     ignored. Equal queries are one query with several relevant documents, and equal
-    documents are one document. A tie counts against the relevant document. Memory grows
+    documents are one document. Tied scores count as their average over orders. Memory grows
     with the number of pairs, not with its square.
 
     Parameters
@@ -57,7 +61,7 @@ class RetrievalScorer(Scorer):
     corpus_language: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        check_choice("metric", self.metric, METRICS)
+        check_choice("metric", self.metric, ["top1", "ndcg", "map"])
         check_integer("k", self.k, minimum=1, optional=True)
         check_choice("similarity", self.similarity, ["cosine", "csls"])
 
@@ -79,15 +83,18 @@ class RetrievalScorer(Scorer):
         document_of_pair, rows = identify(documents)
         document_vectors = embed(transformer, documents[rows], take(document_language, rows))
         check_same_width(query_vectors, document_vectors)
-        links = np.column_stack([query_of_pair, document_of_pair[: len(queries)]])
-        scores = query_scores(
-            query_vectors,
-            document_vectors,
-            links,
-            metric=self.metric,
-            k=self.k,
-            similarity=self.similarity,
-        )
+        n_pairs = len(query_of_pair)
+        links = Links(query_of_pair, document_of_pair[:n_pairs], np.ones(n_pairs)).merged()
+        left, right = unit_rows(query_vectors), unit_rows(document_vectors)
+        if self.similarity == "csls":
+            # One more coordinate subtracts half of each document's mean cosine with its nearest
+            # queries. CSLS's other term is the same for all of a query's documents.
+            blocks = row_blocks(len(right), len(left), scale=8)
+            penalty = np.concatenate([crowding(right[rows] @ left.T) for rows in blocks]) / 2
+            left, right = np.pad(left, [(0, 0), (0, 1)], constant_values=-1), np.c_[right, penalty]
+        scores = Ranks.of(left, right.__getitem__, len(right), links).scores(self.metric, self.k)
+        if self.metric == "map" and self.k:  # Over as many relevant documents as k can hold.
+            scores *= np.maximum(np.bincount(links.query) / self.k, 1)
         return float(scores.mean())
 
     def _with_corpus_language(self, labels: Any, n_corpus: int) -> Any:

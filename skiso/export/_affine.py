@@ -4,11 +4,13 @@ from typing import Any
 
 from skiso._core.links import Floats
 from skiso.exceptions import NotExpressibleError
-from skiso.export._stages import matrix_and_bias, vector_stages, why_not
+from skiso.export._stages import matrix_and_bias, vector_stages, why_not, without_final_unit
 from skiso.transforms import Affine
 
 
-def to_affine(estimator: Any, *, language: Any = None) -> tuple[Floats, Floats]:
+def to_affine(
+    estimator: Any, *, language: Any = None, normalize: bool | None = None
+) -> tuple[Floats, Floats]:
     """Fold a fitted correction, or a pipeline of them, into ``X @ matrix + bias``.
 
     Parameters
@@ -19,6 +21,9 @@ def to_affine(estimator: Any, *, language: Any = None) -> tuple[Floats, Floats]:
         stands for that encoder's vectors. Anything else raises a ValueError with the reason.
     language : label, optional
         Which map of a :class:`~skiso.PerLanguage` to take.
+    normalize : bool, optional
+        False leaves out a last step that scales to length 1, which no matrix can do. That of a
+        winner of :func:`~skiso.compare` is left out by default too, with a warning.
 
     Returns
     -------
@@ -33,7 +38,8 @@ def to_affine(estimator: Any, *, language: Any = None) -> tuple[Floats, Floats]:
     >>> [2, 16] @ matrix + bias
     array([0., 1.])
     """
-    stages, _ = vector_stages(estimator, language)
+    normalize = without_final_unit(estimator, normalize, "Normalize the result yourself.")
+    stages, _ = vector_stages(estimator, language, normalize)
     for stage in stages:
         if not isinstance(stage, Affine):
             raise NotExpressibleError(

@@ -6,11 +6,13 @@ from sklearn.preprocessing import Normalizer
 
 from skiso._core.extras import require
 from skiso.exceptions import NotExpressibleError
-from skiso.export._stages import layer_weights, vector_stages, why_not
+from skiso.export._stages import layer_weights, vector_stages, why_not, without_final_unit
 from skiso.transforms import Affine
 
 
-def to_faiss(estimator: Any, *, language: Any = None, index: Any = None) -> Any:
+def to_faiss(
+    estimator: Any, *, language: Any = None, index: Any = None, normalize: bool | None = None
+) -> Any:
     """Turn a fitted correction into a ``faiss.VectorTransform``, for ``IndexPreTransform``.
 
     Parameters
@@ -22,6 +24,10 @@ def to_faiss(estimator: Any, *, language: Any = None, index: Any = None) -> Any:
     index : faiss.Index, optional
         An index of the output's width, to be returned inside an ``IndexPreTransform``. A
         correction followed by a ``Normalizer`` needs it, since to faiss they are two transforms.
+        Without it, a winner of :func:`~skiso.compare` comes unnormalized, with a warning.
+    normalize : bool, optional
+        True ends the export in scaling to length 1, and False leaves such a last step out.
+        By default the export is the estimator's ``transform``.
 
     Examples
     --------
@@ -36,7 +42,10 @@ def to_faiss(estimator: Any, *, language: Any = None, index: Any = None) -> Any:
     [[7]]
     """
     faiss = require("faiss", extra="export", needed_by="to_faiss")
-    stages, width = vector_stages(estimator, language)
+    if index is None:
+        advice = "Export it with an index, or normalize the result yourself."
+        normalize = without_final_unit(estimator, normalize, advice)
+    stages, width = vector_stages(estimator, language, normalize)
     transforms = []
     for stage in stages:
         if isinstance(stage, Affine):

@@ -14,7 +14,7 @@ _OPSET = 13
 _REDUCTIONS = {"l1": "ReduceL1", "l2": "ReduceL2", "max": "ReduceMax"}
 
 
-def to_onnx(estimator: Any, *, language: Any = None) -> Any:
+def to_onnx(estimator: Any, *, language: Any = None, normalize: bool | None = None) -> Any:
     """Turn a fitted correction into an ``onnx.ModelProto``.
 
     The graph takes "vectors" and gives "corrected", both float32 of shape (batch, width).
@@ -25,6 +25,9 @@ def to_onnx(estimator: Any, *, language: Any = None) -> Any:
         What :func:`to_affine` takes, :class:`~skiso.ClusterNullifier` and ``Normalizer``.
     language : label, optional
         Which map of a :class:`~skiso.PerLanguage` to take.
+    normalize : bool, optional
+        True ends the export in scaling to length 1, and False leaves such a last step out.
+        By default the export is the estimator's ``transform``.
 
     Examples
     --------
@@ -38,7 +41,7 @@ def to_onnx(estimator: Any, *, language: Any = None) -> Any:
     [array([[0., 1.]], dtype=float32)]
     """
     onnx = require("onnx", extra="export", needed_by="to_onnx")
-    stages, width_in = vector_stages(estimator, language)
+    stages, width_in = vector_stages(estimator, language, normalize)
     graph, rows, width = _Graph(onnx), "vectors", width_in
     for stage in stages:
         if isinstance(stage, Affine):

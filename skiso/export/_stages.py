@@ -12,9 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from skiso._core.compose import Sides, Step, steps_of
 from skiso._core.links import Floats
+from skiso._core.params import check_flag
 from skiso.exceptions import NotExpressibleError, Option
 from skiso.text import TextEncoder, TokenPooler
 from skiso.transforms import Affine, ClusterNullifier, PerLanguage
+from skiso.transforms._unit_length import UnitLength
 
 Stage: TypeAlias = Affine | ClusterNullifier | Normalizer
 
@@ -33,7 +35,34 @@ def fitted_steps(estimator: Step) -> list[BaseEstimator]:
     return steps
 
 
-def vector_stages(estimator: Step, language: object) -> tuple[list[Stage], int]:
+def normalized(steps: list[BaseEstimator], normalize: bool | None) -> list[BaseEstimator]:
+    """The steps, ending in normalization or not, as asked."""
+    if normalize is None:
+        return steps
+    check_flag("normalize", normalize)
+    return steps[: -1 if steps and is_unit(steps[-1]) else None] + [Normalizer()] * bool(normalize)
+
+
+def is_unit(step: BaseEstimator) -> bool:
+    return isinstance(step, Normalizer) and step.norm == "l2"
+
+
+def without_final_unit(estimator: Step, normalize: bool | None, advice: str) -> bool | None:
+    """``normalize``, for a target that cannot: a winner's own last step is left to the user."""
+    steps = fitted_steps(estimator)
+    if normalize is not None or not steps or not isinstance(steps[-1], UnitLength):
+        return normalize
+    warnings.warn(
+        "This correction was chosen by cosine, and the export leaves out its last step, scaling "
+        f"to length 1. Without it, dot products and distances rank differently. {advice}",
+        stacklevel=3,
+    )
+    return False
+
+
+def vector_stages(
+    estimator: Step, language: object, normalize: bool | None
+) -> tuple[list[Stage], int]:
     """The stages that follow any sentence encoder, and the width of their input."""
     steps = fitted_steps(estimator)
     if any(isinstance(step, TokenPooler) for step in steps) or (
@@ -44,7 +73,7 @@ def vector_stages(estimator: Step, language: object) -> tuple[list[Stage], int]:
             "to sentence-transformers alone."
         )
     encoder = steps.pop(0) if steps and isinstance(steps[0], TextEncoder) else None
-    stages = stages_of(steps, language)
+    stages = stages_of(normalized(steps, normalize), language)
     width = next((step.n_features_in_ for step in steps if hasattr(step, "n_features_in_")), None)
     if width is None:
         if encoder is None:
@@ -68,7 +97,9 @@ def _of_step(step: BaseEstimator, language: object) -> list[Stage]:
     kind = type(step)  # Not isinstance: a user's subclass may transform in a way of its own.
     if kind is PerLanguage:
         return stages_of(fitted_steps(step.transformers_[_choose(step, language)]), language)
-    if kind is Normalizer or (kind is ClusterNullifier and len(step.cluster_centers_) > 1):
+    if kind in (Normalizer, UnitLength) or (
+        kind is ClusterNullifier and len(step.cluster_centers_) > 1
+    ):
         return [step]
     if kind is FunctionTransformer and step.func is None:
         return []

@@ -3,6 +3,7 @@
 from skiso.plot._comparison import ComparisonDisplay
 from skiso.plot._correlation import CorrelationDisplay
 from skiso.plot._cosines import CosineDistributionDisplay
+from skiso.plot._matches import MatchDisplay
 from skiso.plot._mean_vector import MeanVectorDisplay
 from skiso.plot._projection import ProjectionDisplay
 from skiso.plot._quality import IsotropyQualityDisplay
@@ -14,6 +15,7 @@ __all__ = [
     "CorrelationDisplay",
     "CosineDistributionDisplay",
     "IsotropyQualityDisplay",
+    "MatchDisplay",
     "MeanVectorDisplay",
     "ProjectionDisplay",
     "SpectrumDisplay",

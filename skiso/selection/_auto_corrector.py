@@ -35,14 +35,16 @@ class _FitTransformUnlessPairs:
 class AutoCorrector(_FitTransformUnlessPairs, TransformerMixin, TwoSided):
     """Run :func:`compare` in ``fit``, then apply the winner, or leave the vectors untouched.
 
-    For clustering and classification it is a pipeline step. For "sts" and "retrieval" it
-    fits on pairs and transforms single samples, so it has no ``fit_transform``.
+    For clustering and classification it is a pipeline step. For the other tasks it fits on
+    pairs, or on queries and a corpus, and transforms single samples, so it has no
+    ``fit_transform``.
 
     Parameters
     ----------
-    task : {"sts", "retrieval", "clustering", "classification"}
+    task : {"search", "duplicates", "clustering", "classification", "sts", "retrieval"}
     encoder, candidates, protocol, fit_on, fit_on_language, max_width, cv, metric, n_jobs, \
-random_state, progress
+random_state, progress, query_prompt, document_prompt, k, precision, exclude, extra_candidates, \
+savable
         As in :func:`compare`.
 
     Attributes
@@ -52,6 +54,8 @@ random_state, progress
     comparison_ : Comparison
     transformer_, query_transformer_ : transformer or None
         The fitted winner, for ``transform`` and for ``transform_queries``.
+    threshold_ : float
+        For duplicates: two samples match if the dot product of their outputs is at least this.
 
     Examples
     --------
@@ -65,7 +69,12 @@ random_state, progress
     'drop one'
     """
 
-    __metadata_request__fit = {"language": True, "groups": True}
+    __metadata_request__fit = {
+        "language": True,
+        "groups": True,
+        "corpus": True,
+        "corpus_language": True,
+    }
     __metadata_request__transform = {"language": True}
     _saved = ("best_name_", "comparison_", "_kind", "_width")
 
@@ -84,6 +93,13 @@ random_state, progress
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
         progress: bool = True,
+        query_prompt: str | None = None,
+        document_prompt: str | None = None,
+        k: int | None = None,
+        precision: float | None = None,
+        exclude: Any = None,
+        extra_candidates: Any = None,
+        savable: bool = False,
     ) -> None:
         self.task = task
         self.encoder = encoder
@@ -97,10 +113,27 @@ random_state, progress
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.progress = progress
+        self.query_prompt = query_prompt
+        self.document_prompt = document_prompt
+        self.k = k
+        self.precision = precision
+        self.exclude = exclude
+        self.extra_candidates = extra_candidates
+        self.savable = savable
 
-    def fit(self, X: Any, y: Any = None, language: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        language: Any = None,
+        groups: Any = None,
+        *,
+        corpus: Any = None,
+        corpus_language: Any = None,
+    ) -> Self:
         """Compare the candidates and fit the winner. The arguments are those of ``compare``."""
-        comparison = compare(X, y, language=language, groups=groups, **self.get_params(deep=False))
+        data = {"language": language, "corpus": corpus, "corpus_language": corpus_language}
+        comparison = compare(X, y, groups=groups, **data, **self.get_params(deep=False))
         if comparison.best_name is None:
             # Untouched vectors are a fair fallback only if they are what was asked for.
             if self.max_width is not None:
@@ -119,6 +152,12 @@ random_state, progress
     def transform(self, X: Any, language: Any = None) -> NDArray[Any]:
         """Apply the winner to single samples. For retrieval, these are the documents."""
         return self._apply("document", X, language)
+
+    @property
+    def threshold_(self) -> float:
+        if (threshold := self.comparison_.threshold) is None:
+            raise AttributeError(f"There is no threshold for this fit. {self.comparison_.verdict}")
+        return threshold
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The input's names if it is untouched, else "autocorrector0" and so on."""

@@ -1,5 +1,6 @@
 """The corrections that are tried."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from skiso._core.compose import Step, check_transformer, is_identity, steps_of
 from skiso._core.training import Needs, needs_of
 from skiso.evaluation import PairSimilarity
+from skiso.exceptions import Option, OptionError
 from skiso.selection._catalogue import CATALOGUE
 from skiso.text import IsotropicEncoder, TextEncoder, TokenPooler
 from skiso.transforms import (
@@ -18,6 +20,7 @@ from skiso.transforms import (
     LanguageEraser,
     MatchedWhitener,
     PerLanguage,
+    UMAPReducer,
     Whitener,
 )
 from skiso.transforms._projection import Projection
@@ -36,6 +39,10 @@ class Candidate(NamedTuple):
     @property
     def needs(self) -> Needs:
         return needs_of(self.estimator)
+
+    @property
+    def is_savable(self) -> bool:
+        return not any(isinstance(step, UMAPReducer) for step in steps_of(self.estimator))
 
     @property
     def shares_moments(self) -> bool:
@@ -62,6 +69,27 @@ def default_candidates(case: Situation, of_task: Iterable[Candidate]) -> list[Ca
     if case.max_width is None:
         found = [*_full_width(case), *found, *_token_level(case)]
     return [Candidate(NO_CHANGE, None), *found]
+
+
+def edited(found: list[Candidate], exclude: Any, extra: list[Candidate]) -> dict[str, Candidate]:
+    """Without the candidates that ``exclude`` names, wholly or by their first words."""
+    names = {own.name.lower(): own.name for own in found[1:]}
+    dropped = set()
+    for given in [exclude] if isinstance(exclude, str) else () if exclude is None else exclude:
+        key = str(given).strip().lower()
+        matches = (
+            [key] if key in names else [n for n in names if re.match(rf"{re.escape(key)}\b", n)]
+        )
+        if not (key and matches):
+            problem = f" names {given!r}, which is not among the candidates {list(names.values())}."
+            raise OptionError(Option("exclude"), problem)
+        dropped |= {names[own] for own in matches}
+    kept = {own.name: own for own in found if own.name not in dropped}
+    if taken := [own.name for own in extra if own.name in kept]:
+        raise ValueError(f"There is a candidate {taken[0]!r} already. Rename yours, or exclude it.")
+    if len(kept) + len(extra) < 2:
+        raise ValueError(f"exclude leaves nothing to compare with {NO_CHANGE!r}.")
+    return kept | {own.name: own for own in extra}
 
 
 def given_candidates(candidates: Any) -> list[Candidate]:

@@ -1,32 +1,27 @@
 """Which correction helps on this task, if any?"""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import FunctionTransformer
+from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from skiso._core.compose import Sides, Step, chain, own_steps
-from skiso._core.links import Rows
+from skiso._core.duplicates import connect, identify_near
 from skiso._core.params import check_flag, check_integer, is_integer
 from skiso._core.tokens import Tokens
-from skiso._core.training import fit_sides
-from skiso.evaluation import PairSimilarity
 from skiso.selection._candidates import (
     NO_CHANGE,
-    Candidate,
     Situation,
     default_candidates,
+    edited,
     given_candidates,
 )
-from skiso.selection._code import as_code
 from skiso.selection._comparison import Comparison
 from skiso.selection._data import Data
+from skiso.selection._notes import on_data, on_defaults, on_winner
 from skiso.selection._run import Run, Trial
 from skiso.selection._splits import (
-    Split,
     final_split,
     independent_units,
     make_splits,
@@ -34,10 +29,11 @@ from skiso.selection._splits import (
     resolve_protocol,
 )
 from skiso.selection._statistics import paired_differences
+from skiso.selection._threshold import describe_thresholds
 from skiso.selection._verdict import NO_LABELS, decide
 from skiso.selection._views import View, make_views
+from skiso.selection._winner import ship
 from skiso.selection.tasks import task_class
-from skiso.text._views import MAX_TOKENS
 
 
 def compare(
@@ -58,6 +54,15 @@ def compare(
     fit_on_language: Any = None,
     random_state: int | np.random.RandomState | None = 0,
     progress: bool = True,
+    corpus: Any = None,
+    corpus_language: Any = None,
+    query_prompt: str | None = None,
+    document_prompt: str | None = None,
+    k: int | None = None,
+    precision: float | None = None,
+    exclude: Any = None,
+    extra_candidates: Any = None,
+    savable: bool = False,
 ) -> Comparison:
     """Score corrections against the untouched input, and name the one to use.
 
@@ -67,12 +72,15 @@ def compare(
 
     Parameters
     ----------
-    X : vectors, tokens or texts; pairs of them for "sts" and "retrieval"
-        For retrieval each pair is a query and a relevant document.
+    X : vectors, tokens or texts; pairs of them for "duplicates", "sts" and "retrieval"
+        For search, the queries. For retrieval each pair is a query and a relevant document.
     y : array-like of shape (n,), optional
-        Gold scores for "sts", classes for "clustering" and "classification", none for
-        "retrieval". Without classes, the result describes the candidates and names no winner.
-    task : {"sts", "retrieval", "clustering", "classification"}
+        For "search", a sparse (n_queries, n_documents) matrix of grades, or for each query a
+        list of document positions or a dict of position to grade. For "duplicates", 0/1,
+        True/False or yes/no. Gold scores for "sts", classes for "clustering" and
+        "classification", none for "retrieval". Without classes, the result describes the
+        candidates and names no winner.
+    task : {"search", "duplicates", "clustering", "classification", "sts", "retrieval"}
         Clustering is by k-means, and classification by a logistic regression.
     encoder : str, TextEncoder or fitted transformer, optional
         Required for texts, which are encoded once. With a model's name or a ``TextEncoder``,
@@ -99,14 +107,33 @@ def compare(
         observation in the intervals.
     n_jobs : int, optional
         The number of fits run at a time.
-    metric : {"map", "ndcg", "top1"}, optional
-        For retrieval; the default is "map". The other tasks use Spearman's correlation,
-        adjusted mutual information and balanced accuracy.
+    metric : str, optional
+        For search and retrieval, "ndcg", "recall", "mrr", "map" or "top1"; the defaults are
+        "ndcg" and "map". For duplicates, "auc" (the default) or "average_precision". The other
+        tasks use Spearman's correlation, adjusted mutual information and balanced accuracy.
     fit_on_language : str or array-like, optional
         The languages of a corpus in ``fit_on``.
     random_state : int, RandomState or None, default=0
     progress : bool, default=True
         Show a progress bar on standard error once the work has taken a few seconds.
+    corpus : vectors, tokens or texts, optional
+        The documents that every query searches. It may be a memory map. For retrieval they
+        are added to those of the pairs.
+    corpus_language : str or array-like of shape (n_documents,), optional
+        Needed if ``language`` leaves the corpus's languages open.
+    query_prompt, document_prompt : str, optional
+        For search and retrieval, put before each text, such as "query: " and "passage: ". By
+        default the encoder's prompt, or else those in the model's configuration.
+    k : int, optional
+        How many results of a search count. The default is 10 for search, and all for retrieval.
+    precision : float, optional
+        For duplicates, choose the threshold for this precision and not for the best F1.
+    exclude : str or list of str, optional
+        Candidates to leave out, by their names or first words, such as "UMAP".
+    extra_candidates : list or dict of transformers, optional
+        Like ``candidates``, but added to the defaults.
+    savable : bool, default=False
+        Pass over a winner that :func:`save` cannot write, which is UMAP.
 
     Returns
     -------
@@ -126,41 +153,86 @@ def compare(
     >>> pairs[:, :, 0] += 20 * rng.normal(size=(200, 2))  # One loud, meaningless dimension.
     >>> candidates = {"centre": AllButTheTop(0), "drop one": AllButTheTop(1)}
     >>> result = compare(pairs, task="retrieval", candidates=candidates)
-    >>> result.best_name, result.code
-    ('drop one', 'import skiso; correction = skiso.AllButTheTop(n_components=1)')
+    >>> result.best_name, result.code.split("; ")[-1]
+    ('drop one', 'correction = make_pipeline(skiso.AllButTheTop(n_components=1), Normalizer())')
     """
-    job = task_class(task)(metric, _seed(random_state))
+    options = {"corpus": corpus, "corpus_language": corpus_language, "k": k, "precision": precision}
+    prompts = {"query_prompt": query_prompt, "document_prompt": document_prompt}
+    job = task_class(task)(metric, _seed(random_state), **options, **prompts)
     check_integer("max_width", max_width, minimum=1, optional=True)
     check_flag("progress", progress)
+    check_flag("savable", savable)
     protocol = resolve_protocol(protocol, fit_on, fit_on_language)
-    given = None if candidates is None else given_candidates(candidates)
+    given = [] if candidates is None else given_candidates(candidates)
+    extra = given_candidates(extra_candidates)[1:] if extra_candidates else []
 
+    def plan(data: Data) -> Run:
+        data = job.merge_equals(data)
+        units = independent_units(data, job, groups)
+        return Run(job, data, make_splits(data, job, protocol, fit_on, cv, units), units, max_width)
+
+    # Read, encode and split. The first plan is there to refuse bad folds before the long work.
     data = job.read(X, y, language)
     if fit_on is not None and not names_language(fit_on):
         data = data.with_extra(fit_on, fit_on_language)
-    units = independent_units(data, job, groups)
-    run = Run(job, data, make_splits(data, job, protocol, fit_on, cv, units))
-    with_tokens = given is None or any(candidate.view == "tokens" for candidate in given)
-    views = make_views(data, encoder, with_tokens=with_tokens)
-    case = _situation(run, views, max_width)
-    tried = {own.name: own for own in given or default_candidates(case, job.candidates(case))}
+    plan(data)
+    with_tokens = (job.tries_tokens and not given) or any(
+        own.view == "tokens" for own in given + extra
+    )
+    sided = (query_prompt, document_prompt) if "query_prompt" in job.options else None
+    views = make_views(data, encoder, sided, with_tokens=with_tokens)
+    run = plan(data.changed(identity=_identity(data, views["vectors"])))
 
-    results = _table(run.trials(list(tried.values()), views, n_jobs, progress), run, units)
-    best_name, verdict = decide(results, max_width) if data.is_labelled else (None, NO_LABELS)
+    # Try the candidates, and choose.
+    case = _situation(run, views)
+    tried = edited(given or default_candidates(case, job.candidates(case)), exclude, extra)
+    trials = run.trials(list(tried.values()), views, n_jobs, progress)
+    table = _table(trials, run)
+    barred = [name for name, own in tried.items() if savable and not own.is_savable]
+    best_name, verdict = decide(table, max_width, barred) if data.is_labelled else (None, NO_LABELS)
+
+    # Fit the winner on all that it may see.
     winner = tried[best_name or NO_CHANGE]
-    sides, code = _ship(winner, views[winner.view], data, final_split(data, protocol, run.splits))
+    split, width = final_split(run.data, job, protocol, run.splits), table["width"][winner.name]
+    sides, code = ship(winner, views[winner.view], run, split, width)
+    pairs = None if best_name is None else _pairs(trials[NO_CHANGE], trials[best_name])
+    cutoff: dict[str, float] = {}
+    if job.has_threshold and pairs is not None:
+        cutoff, advice = describe_thresholds(pairs, run.units[run.scored], precision)
+        verdict += f" {advice}"
     return Comparison(
         best_name=best_name,
         verdict=verdict,
         code=None if best_name is None else code,
         task=task,
         protocol=protocol,
-        metric=job.metric if data.is_labelled else None,
+        metric=job.label if data.is_labelled else None,
         n_rows=len(np.unique(run.scored)),
-        notes=[*job.notes(data, run.parts), *_notes(run, None if given else case, sides)],
-        _results=results,
+        notes=[
+            *on_data(run),
+            *(() if given else on_defaults(run, case)),
+            *on_winner(run, winner, sides, views["vectors"].samples),
+        ],
+        _results=table,
         _fitted_sides=sides,
+        _pairs=pairs,
+        **cutoff,
     )
+
+
+def _identity(data: Data, vectors: View) -> NDArray[np.intp]:
+    """Samples are the same if they are equal, or if their vectors differ only by rounding."""
+    size = len(data.samples)
+    return pd.factorize(
+        connect(data.identity, size + identify_near(vectors.samples), 2 * size)[data.identity]
+    )[0]
+
+
+def _pairs(before: Trial, after: Trial) -> dict[str, NDArray[Any]] | None:
+    if not before.cosines:
+        return None
+    (untouched, match), (corrected, _) = (np.hstack(own.cosines) for own in (before, after))
+    return {"before": untouched, "after": corrected, "match": match > 0}
 
 
 def _seed(random_state: Any) -> int:
@@ -169,8 +241,8 @@ def _seed(random_state: Any) -> int:
     return int(random_state if is_integer(random_state) else drawn)
 
 
-def _situation(run: Run, views: dict[str, View], max_width: int | None) -> Situation:
-    data, width = run.data, np.shape(views["vectors"].samples)[1]
+def _situation(run: Run, views: dict[str, View]) -> Situation:
+    data, max_width, width = run.data, run.max_width, np.shape(views["vectors"].samples)[1]
     tokens = views["tokens"].samples if "tokens" in views else None
     on_missing = None
     if data.language is not None:
@@ -189,56 +261,15 @@ def _situation(run: Run, views: dict[str, View], max_width: int | None) -> Situa
     )
 
 
-def _table(trials: dict[str, Trial], run: Run, units: Rows) -> pd.DataFrame:
+def _table(trials: dict[str, Trial], run: Run) -> pd.DataFrame:
     table = pd.DataFrame([trial.measures() for trial in trials.values()], index=list(trials))
     last = ["isotropy", "width", "seconds", "note"]
     first = sorted(table.columns.difference(last), key=lambda name: (name[:6] != "score_", name))
     table = table.reindex(columns=first + last).astype({"width": "Int64"})
     if run.data.is_labelled:
-        succeeded = {name: trial for name, trial in trials.items() if not trial.failed}
         chance = run.task.chance(run.data, run.scored)
-        scores = paired_differences(succeeded, units[run.scored], chance, run.task.seed)
+        scores = paired_differences(trials, run.units[run.scored], chance, run.task.seed)
         scores = scores.reindex(table.index)
         table = scores.assign(clear=scores["clear"].eq(True)).join(table)
         table = table.sort_values("score", ascending=False, kind="stable")
     return table.rename_axis("candidate")
-
-
-def _ship(winner: Candidate, view: View, data: Data, split: Split) -> tuple[Sides, str]:
-    """The winner, fitted and as code, from the user's own input on."""
-
-    def whole(transformer: Step) -> Step:
-        if steps := [*view.steps, *own_steps(transformer)]:
-            return chain(steps)
-        return FunctionTransformer(feature_names_out="one-to-one").fit(view.samples[:1])
-
-    sides = fit_sides(winner.estimator, split.training(data, view.samples))
-    if not sides.differ:
-        return Sides.of(whole(sides.document)), as_code(whole(winner.estimator))
-    own: Any = winner.estimator
-    code = PairSimilarity(whole(own.transformer), query_transformer=whole(own.query_transformer))
-    return Sides(*map(whole, sides)), as_code(code)
-
-
-def _notes(run: Run, case: Situation | None, winner: Sides) -> Iterator[str]:
-    """What a reader must know to take the figures rightly. ``case`` chose the defaults."""
-    data = run.data
-    if n_left_out := np.setdiff1d(data.extra, run.splits[0].fit).size:
-        yield f"{n_left_out} samples of fit_on are also scored, and were not fitted on."
-    if winner.differ:
-        yield "The winner has two sides: send queries through best_query_estimator."
-    if case is None:
-        return
-    if "texts" in case.views and "tokens" not in case.views:
-        yield (
-            "No token-level candidates: they need a TextEncoder on a transformer model, and "
-            f"at most {MAX_TOKENS:,} tokens."
-        )
-    languages = set() if data.language is None else set(data.language) - {None}
-    if len(languages) > 1 and case.on_missing is None:
-        yield "No language-aware candidates: they need two labelled languages to fit on."
-    if case.on_missing == "nearest":
-        yield (
-            "A fit does not see every language, so the PerLanguage candidates have "
-            "on_missing='nearest' and guess any label that is missing or unseen."
-        )

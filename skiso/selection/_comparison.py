@@ -3,11 +3,15 @@
 import html
 import textwrap
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from skiso._core.base import Saved
 from skiso._core.compose import Step
+from skiso._core.params import check_real
+from skiso.selection._threshold import best_threshold
 from skiso.selection.tasks import task_class
 
 _PROTOCOLS = {
@@ -37,11 +41,16 @@ class Comparison(Saved):
         A line of Python that builds the winner, unfitted, as ``correction``.
     task, protocol : str
     metric : str or None
-        What the scores are. None without labels.
+        What the scores are, such as "ndcg@10". None without labels.
     n_rows : int
         The number of rows scored.
     notes : list of str
         What was left out and why, and other caveats.
+    threshold : float or None
+        For duplicates: a pair matches if its cosine under the winner is at least this. It has
+        the best F1, unless ``compare`` was given a ``precision``.
+    precision, recall : float or None
+        Those of a threshold chosen in that way, on pairs that neither it nor the winner saw.
     """
 
     best_name: str | None
@@ -54,6 +63,10 @@ class Comparison(Saved):
     notes: list[str]
     _results: pd.DataFrame
     _fitted_sides: tuple[Step, Step]  # Of no change, where there is no winner.
+    threshold: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    _pairs: dict[str, NDArray[Any]] | None = None  # Held-out cosines "before" and "after"; "match".
 
     @property
     def best_query_estimator(self) -> Step:
@@ -62,6 +75,14 @@ class Comparison(Saved):
     @property
     def best_estimator(self) -> Step:
         return None if self.best_name is None else self._fitted_sides[1]
+
+    def threshold_for(self, precision: float | None = None) -> float:
+        """Return the lowest threshold that reaches a ``precision``, or that of the best F1."""
+        if self._pairs is None or not task_class(self.task).has_threshold:
+            raise ValueError("Only the winner of task='duplicates' has a threshold.")
+        if precision is not None:
+            check_real("precision", precision, minimum=0, maximum=1, strict=True)
+        return best_threshold(self._pairs["after"], self._pairs["match"], precision)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per candidate, best first. Scores are fractions, not points.
@@ -98,8 +119,8 @@ class Comparison(Saved):
         return "".join([*parts, paragraph(self.code, "pre") if self.code else ""])
 
     def _heading(self) -> str:
-        titles = task_class(self.task).metrics
-        scores = f"{titles[self.metric]} x 100" if self.metric else "no labels"
+        name, at, k = (self.metric or "").partition("@")
+        scores = f"{task_class(self.task).metrics[name]}{at}{k} x 100" if name else "no labels"
         return (
             f"Task: {self.task} ({scores}), {self.n_rows:,} rows. "
             f"Protocol: {self.protocol} ({_PROTOCOLS[self.protocol]})."

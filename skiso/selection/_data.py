@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from skiso._core.arrays import Stack
 from skiso._core.duplicates import identify
 from skiso._core.labels import (
     Language,
@@ -17,7 +18,8 @@ from skiso._core.labels import (
     join_language,
 )
 from skiso._core.links import Links, Rows
-from skiso._core.pairs import Samples, check_pairs, check_samples, describe, join_samples
+from skiso._core.pairs import Samples, check_pairs, check_samples, describe, is_texts, join_samples
+from skiso.exceptions import Option, OptionError
 
 
 class Part(NamedTuple):
@@ -40,6 +42,8 @@ class Data:
     identity: Rows  # Equal for equal samples.
     y: NDArray[Any] | None = None
     links: Links | None = None
+    corpus: Rows | None = None  # The documents that every query searches.
+    scorable: NDArray[np.bool_] | None = None  # Of each row, unless all can be scored.
     n_extra: int = 0
 
     @classmethod
@@ -60,6 +64,28 @@ class Data:
         labels = join_language(*map(_complete, check_pair_language(language, n_rows)))
         return cls(samples, n_rows, labels, identify(samples)[0], links=Links.of_pairs(n_rows))
 
+    @classmethod
+    def of_queries(cls, X: Any, language: Any, task: str) -> Self:
+        is_by_side = isinstance(language, tuple) and len(language) == 2
+        return cls.of_samples(X, None, language[0] if is_by_side else language, task)
+
+    def changed(self, **fields: Any) -> Self:
+        return replace(self, **fields)
+
+    def with_corpus(self, documents: Samples, language: Any) -> Self:
+        if describe(documents) != describe(self.samples):
+            raise ValueError(
+                f"The corpus holds {describe(documents)}, but X holds {describe(self.samples)}; "
+                "they must be alike."
+            )
+        if language is None and self.language is not None:
+            if len(known := set(self.language[-self.n_rows :])) > 1:
+                problem = "X is in several languages, so the corpus needs its own labels: set "
+                raise OptionError(problem, Option("corpus_language"), ".")
+            language = [known.pop()] * len(documents)
+        data = self._followed_by(documents, _complete(check_language(language, len(documents))))
+        return replace(data, corpus=np.arange(self.n_rows, len(data.samples)))
+
     def graded(self, grades: NDArray[Any]) -> Self:
         return replace(self, y=grades, links=Links.of_pairs(self.n_rows, grades))
 
@@ -70,17 +96,22 @@ class Data:
                 f"fit_on must be single samples like those in X, {describe(self.samples)}, but "
                 f"holds {describe(extra)}. To fit on pairs, list both their sides."
             )
+        if language is None and self.language is not None:
+            language = [None] * len(extra)
+        data = self._followed_by(extra, check_language(language, len(extra)))
+        return replace(data, n_extra=len(extra))
+
+    def _followed_by(self, more: Samples, language: Language) -> Self:
         if language is not None and self.language is None:
-            raise ValueError("fit_on_language is given, so X needs its language= too.")
-        samples = join_samples(self.samples, extra)
-        labels = check_language([None] * len(extra) if language is None else language, len(extra))
-        return replace(
-            self,
-            samples=samples,
-            language=join_language(self.language, labels),
-            identity=identify(samples)[0],
-            n_extra=len(extra),
+            raise ValueError("A corpus has language labels, so X needs its language= too.")
+        is_vectors = isinstance(more, np.ndarray) and not is_texts(more)
+        samples: Any = (
+            Stack(self.samples, np.asarray(more))
+            if is_vectors
+            else join_samples(self.samples, more)
         )
+        labels = join_language(self.language, language)
+        return replace(self, samples=samples, language=labels, identity=identify(samples)[0])
 
     @property
     def is_labelled(self) -> bool:
@@ -95,11 +126,18 @@ class Data:
     def extra(self) -> Rows:
         return np.arange(len(self.samples) - self.n_extra, len(self.samples))
 
+    def links_of(self, rows: Rows) -> Links:
+        assert self.links is not None
+        return self.links.of(rows)
+
+    def can_score(self, rows: Rows) -> Rows:
+        return rows if self.scorable is None else rows[self.scorable[rows]]
+
     def samples_of(self, rows: Rows) -> Rows:
         """The rows' own samples, then their documents."""
         if self.links is None:
             return rows
-        return np.concatenate([rows, pd.unique(self.links.of(rows).document)])
+        return np.concatenate([rows, pd.unique(self.links_of(rows).document)])
 
     def row_language(self) -> Language:
         """A name for each row's language, such as "es", or "es-en" for a mixed pair."""

@@ -3,7 +3,7 @@
 import contextlib
 import time
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ from skiso.selection._task import Score, Task
 from skiso.selection._views import Embedder, View
 from skiso.transforms._from_moments import FitRows
 
+SHORTLIST_FROM, _FINALISTS = 200_000, 4
+
 
 @dataclass
 class Trial:
@@ -41,12 +43,17 @@ class Trial:
     weights: list[Floats] = field(default_factory=list)
     seed_variances: list[float] = field(default_factory=list)
     observed: list[tuple[str, float, int]] = field(default_factory=list)  # Name, value, rows.
+    cosines: list[tuple[Floats, Floats]] = field(default_factory=list)
 
     def __add__(self, other: "Trial") -> "Trial":
         if self.failed or other.failed:
             return self if self.failed else other
         lists = {k: v + vars(other)[k] for k, v in vars(self).items() if isinstance(v, list)}
         return Trial(note=self.note or other.note, width=other.width, **lists)
+
+    @property
+    def score(self) -> float:
+        return float(np.average(np.concatenate(self.values), weights=np.concatenate(self.weights)))
 
     def measures(self) -> dict[str, Any]:
         """Its cells in the table, other than the score."""
@@ -61,6 +68,8 @@ class Run:
     task: Task
     data: Data
     splits: list[Split]
+    units: Rows  # Of each row. Rows that share one are not independent.
+    max_width: int | None
 
     @property
     def parts(self) -> list[Part]:
@@ -72,6 +81,30 @@ class Run:
         return np.concatenate([part.test for part in self.parts])
 
     def trials(
+        self, candidates: list[Candidate], views: dict[str, View], n_jobs: int | None, show: bool
+    ) -> dict[str, Trial]:
+        """Each candidate's results. On a large corpus, only a shortlist searches all of it."""
+        corpus = self.data.corpus
+        if corpus is None or len(corpus) <= SHORTLIST_FROM or len(candidates) <= _FINALISTS + 1:
+            return self._trials(candidates, views, n_jobs, show)
+        drawn = np.random.default_rng(self.task.seed).permutation(corpus)[: SHORTLIST_FROM // 4]
+        sample = np.union1d(drawn, self.data.links_of(self.scored).document)
+        first = replace(self, data=self.data.changed(corpus=sample))._trials(
+            candidates, views, n_jobs, show
+        )
+        ranked = sorted(
+            (own for own in candidates[1:] if not first[own.name].failed),
+            key=lambda own: (not self.allows(first[own.name]), -first[own.name].score),
+        )
+        for own in ranked[_FINALISTS:]:
+            note = f"not shortlisted, by its score among {len(sample):,} of the documents"
+            first[own.name] = Trial(True, note, first[own.name].width)
+        return first | self._trials([candidates[0], *ranked[:_FINALISTS]], views, n_jobs, show)
+
+    def allows(self, trial: Trial) -> bool:
+        return self.max_width is None or (trial.width or 0) <= self.max_width
+
+    def _trials(
         self, candidates: list[Candidate], views: dict[str, View], n_jobs: int | None, show: bool
     ) -> dict[str, Trial]:
         # A job is one split of one candidate, or of all those that can share its moments.
@@ -127,6 +160,7 @@ class Run:
             trial.weights.append(score.weights)
             trial.seed_variances.append(score.seed_variance)
             trial.observed += _by_language(score, languages)
+            trial.cosines += [] if score.cosines is None else [score.cosines]
             measures = dict(score.measures)
         else:
             measures = _neighbourhoods(own, untouched[part.test], languages)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import check_cv
 
-from skiso._core.duplicates import connect
+from skiso._core.duplicates import connect, first_alike
 from skiso._core.labels import take
 from skiso._core.links import Rows
 from skiso._core.pairs import Samples
@@ -16,6 +16,7 @@ from skiso.selection._data import Data, Part
 from skiso.selection._task import Task
 
 MIN_SCORED_ROWS = 5
+MAX_FIT_DOCUMENTS = 50_000
 
 
 class Split(NamedTuple):
@@ -28,7 +29,12 @@ class Split(NamedTuple):
         own = samples[self.fit], take(data.language, self.fit)
         if data.links is not None and not np.isin(self.fit, data.extra).any():
             queries, documents = np.split(self.fit, [np.count_nonzero(self.fit < data.n_rows)])
-            links = data.links.of(self.train).within(queries, documents)
+            links = data.links.of(self.train)
+            if data.corpus is not None:  # Equal queries are one, and only the first is here.
+                first = first_alike(data.identity[: data.n_rows])
+                links = links._replace(query=first[links.query]).merged()
+                queries = first[queries]
+            links = links.within(queries, documents)
             return Training(*own, n_queries=len(queries), links=links)
         if data.y is None or data.links is not None:
             return Training(*own)
@@ -72,7 +78,7 @@ def make_splits(
 ) -> list[Split]:
     if protocol == "held-out":
         return [
-            Split(_unscored(data, data.samples_of(part.train), part.test), part.train, [part])
+            Split(_seen(data, task, part.train, part.test), part.train, [part])
             for part in _folds(data, task, cv, units)
         ]
 
@@ -80,6 +86,7 @@ def make_splits(
     if names_language(fit_on):
         source = _rows_in_language(data, str(fit_on))
         scored = np.setdiff1d(scored, source)
+    scored = data.can_score(scored)
     if (n_distinct := len(np.unique(units[scored]))) < MIN_SCORED_ROWS:
         raise ValueError(
             f"Too few rows: {n_distinct} distinct rows or groups are left to score, and at "
@@ -94,19 +101,35 @@ def make_splits(
         folds = _folds(data, task, cv, units)
         parts = [Part(np.intersect1d(a, source), np.intersect1d(b, scored)) for a, b in folds]
         parts = [part for part in parts if part.test.size]
-    fit = data.extra if data.n_extra else data.samples_of(source)
-    return [Split(_unscored(data, fit, scored) if protocol == "transfer" else fit, train, parts)]
+    if data.n_extra:
+        return [Split(_unscored(data, data.extra, data.samples_of(scored)), train, parts)]
+    return [
+        Split(_seen(data, task, source, scored if protocol == "transfer" else None), train, parts)
+    ]
 
 
-def final_split(data: Data, protocol: str, splits: list[Split]) -> Split:
+def final_split(data: Data, task: Task, protocol: str, splits: list[Split]) -> Split:
     """What the winner is fitted on."""
     rows = np.arange(data.n_rows)
-    return splits[0] if protocol == "transfer" else Split(data.samples_of(rows), rows, [])
+    return splits[0] if protocol == "transfer" else Split(_seen(data, task, rows, None), rows, [])
+
+
+def _seen(data: Data, task: Task, rows: Rows, scored: Rows | None) -> Rows:
+    """The samples to fit on, for these rows. Of a corpus, a fit may see any document."""
+    samples = data.samples_of(rows)
+    if data.corpus is None:
+        if scored is None or task.fits_on_shared:
+            return samples
+        return _unscored(data, samples, data.samples_of(scored))
+    queries = rows[np.unique(first_alike(data.identity[rows]))]
+    drawn = np.random.default_rng(task.seed).permutation(data.corpus)[:MAX_FIT_DOCUMENTS]
+    documents = np.union1d(drawn, samples[len(rows) :])
+    return np.append(queries if scored is None else _unscored(data, queries, scored), documents)
 
 
 def _unscored(data: Data, samples: Rows, scored: Rows) -> Rows:
     """Leave out the samples that also occur in a scored row, as a text in two pairs may."""
-    kept = samples[~np.isin(data.identity[samples], data.identity[data.samples_of(scored)])]
+    kept = samples[~np.isin(data.identity[samples], data.identity[scored])]
     if len(kept) < 2:
         raise ValueError(
             f"Nothing is left to fit on: of {len(samples)} samples, {len(kept)} are not also "
@@ -135,6 +158,9 @@ def _folds(data: Data, task: Task, cv: Any, units: Rows) -> list[Part]:
         parts = _given_folds(check_cv(cv), data.y, units)
     else:
         parts = _shuffled_folds(data, task, cv, units)
+    parts = [Part(part.train, data.can_score(part.test)) for part in parts]
+    if not all(len(part.test) for part in parts):
+        raise ValueError("Too few rows for these folds: one has nothing to score. Use fewer folds.")
     if data.y is not None:
         # A probe needs two classes to learn from; a correlation or clustering, to be scored on.
         for fold, part in enumerate(parts):
@@ -149,12 +175,12 @@ def _folds(data: Data, task: Task, cv: Any, units: Rows) -> list[Part]:
 
 def _shuffled_folds(data: Data, task: Task, cv: int, units: Rows) -> list[Part]:
     check_integer("cv", cv, minimum=2)
-    n_units = units.max() + 1
-    if n_units < cv or data.n_rows < MIN_SCORED_ROWS * cv:
+    n_units, scorable = units.max() + 1, data.can_score(np.arange(data.n_rows))
+    if (n_distinct := len(np.unique(units[scorable]))) < cv or len(scorable) < MIN_SCORED_ROWS * cv:
         raise ValueError(
-            f"Too few rows for cv={cv} folds: there are {data.n_rows} rows, {n_units} of them "
-            f"distinct or in distinct groups, and {MIN_SCORED_ROWS * cv} rows in at least {cv} "
-            "groups are needed. Add rows or lower cv."
+            f"Too few rows for cv={cv} folds: there are {len(scorable)} rows to score, "
+            f"{n_distinct} of them distinct or in distinct groups, and {MIN_SCORED_ROWS * cv} rows "
+            f"in at least {cv} groups are needed. Add rows or lower cv."
         )
     task.check_rows(data, cv)
     # Shuffle the units, line them up by label and language, and deal them out like cards.

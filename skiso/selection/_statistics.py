@@ -21,9 +21,12 @@ def paired_differences(
 ) -> pd.DataFrame:
     """Each trial's score, its difference from the first, a 95% interval and whether it is clear.
 
+    Failed trials get no row, but if they were dropped for their scores, they count as tried.
     ``units`` gives the independent unit of each scored row. A clear gain must also be
     clearly above ``chance``, where that is known.
     """
+    n_tried = sum(trial.width is not None for trial in trials.values()) - 1
+    trials = {name: trial for name, trial in trials.items() if not trial.failed}
     units = pd.factorize(units)[0]
     n_units = units.max() + 1
     if n_units < 2:
@@ -43,6 +46,8 @@ def paired_differences(
     difference = scores - scores[0]
     deviation = np.sqrt([0, *covariance.diagonal()])
     critical = _critical_value(covariance, n_units - 1, seed)
+    if n_tried >= len(trials):  # How the dropped ones vary with the rest is unknown: Bonferroni.
+        critical = float(stats.t.ppf(1 - FALSE_WINNER_RATE / n_tried, n_units - 1))
     clear = difference > critical * deviation + _ROUNDING
     if chance is not None:
         level, inflation = chance

@@ -5,16 +5,20 @@ influence. Those values give paired standard errors without resampling.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skiso._core.links import Floats, Rows
 from skiso._core.params import check_choice
+from skiso.exceptions import Option, OptionError
 from skiso.selection._candidates import Candidate, Situation
 from skiso.selection._data import Data, Part
 from skiso.selection._views import Embedder
+
+RowKind: TypeAlias = Literal["samples", "pairs", "queries"]
+TargetKind: TypeAlias = Literal["labels", "scores", "relevance"] | None
 
 
 class Score(NamedTuple):
@@ -25,19 +29,34 @@ class Score(NamedTuple):
     of_rows: Callable[[NDArray[np.bool_]], float]  # The score of some rows; ValueError if none.
     seed_variance: float = 0.0
     measures: Mapping[str, float] = {}  # More columns for the table.
+    cosines: tuple[Floats, Floats] | None = None  # Of some pairs, and whether each matches.
 
 
 class Task:
     metrics: ClassVar[dict[str, str]]  # The title of each. The first is the default.
-    rows: ClassVar[Literal["samples", "pairs"]]  # What a row of X is.
-    targets: ClassVar[Literal["labels", "scores"] | None]  # What y is.
+    rows: ClassVar[RowKind]  # What a row of X is.
+    targets: ClassVar[TargetKind]  # What y is.
+    options: ClassVar[tuple[str, ...]] = ()  # The arguments of compare that only some tasks take.
     # A score that learns from labels itself cannot be trained on the rows that it scores.
-    trains_on_labels: ClassVar[bool] = False
+    trains_on_labels = False
+    by_cosine = False  # Then a winner ends in normalization,
+    always_normalizes = False  # and so, with this, does no change.
+    has_threshold = False
+    fits_on_shared = False  # Whether a sample that is also in a scored row may be fitted on.
 
-    def __init__(self, metric: str | None, seed: int) -> None:
+    def __init__(self, metric: str | None, seed: int, **options: Any) -> None:
         self.name = type(self).__module__.rpartition(".")[2]
         check_choice(f"For task={self.name!r}, metric", metric, [*self.metrics, None])
-        self.metric, self.seed = metric or next(iter(self.metrics)), seed
+        self.metric = self.label = metric or next(iter(self.metrics))
+        self.seed = seed
+        self.given = {name: value for name, value in options.items() if value is not None}
+        if idle := [name for name in self.given if name not in self.options]:
+            raise OptionError(Option(idle[0]), f" does not apply to the task {self.name!r}.")
+
+    @property
+    def tries_tokens(self) -> bool:
+        """Not for a corpus of its own, whose tokens are too many to correct in every fold."""
+        return self.rows != "queries"
 
     def read(self, X: Any, y: Any, language: Any) -> Data:
         raise NotImplementedError
@@ -45,6 +64,10 @@ class Task:
     def score(self, data: Data, part: Part, parts: list[Part], vectors: Embedder) -> Score:
         """Score one of all the ``parts``."""
         raise NotImplementedError
+
+    def merge_equals(self, data: Data) -> Data:
+        """Whatever follows for the links and the corpus from which samples are equal."""
+        return data
 
     def ties(self, data: Data) -> Rows:
         """A number per row. Rows that share one are the same evidence, and share a fold."""

@@ -10,8 +10,17 @@ NO_LABELS = (
 )
 
 
-def decide(results: pd.DataFrame, max_width: int | None) -> tuple[str | None, str]:
+def decide(
+    results: pd.DataFrame, max_width: int | None, unsavable: list[str]
+) -> tuple[str | None, str]:
     """The winner's name, if any, and the verdict."""
+    if (best := _choose(results, max_width))[0] not in unsavable:
+        return best
+    name, verdict = _choose(results.drop(unsavable), max_width)
+    return name, f"{best[0]!r} would win, but cannot be saved, so this is among the rest. {verdict}"
+
+
+def _choose(results: pd.DataFrame, max_width: int | None) -> tuple[str | None, str]:
     allowed = results[results["score"].notna()]
     if max_width is not None:
         allowed = allowed[allowed["width"] <= max_width]

@@ -1,10 +1,10 @@
 """The forms in which candidates read the samples, each computed once."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skiso._core.compose import Sides, Step, apply, check_same_width, embed
 from skiso._core.labels import take
 from skiso._core.links import Rows
-from skiso._core.pairs import Samples, describe, is_texts
+from skiso._core.pairs import Samples, describe, is_texts, join_samples
 from skiso._core.texts import check_texts
 from skiso._core.tokens import Tokens
 from skiso._core.vectors import check_vectors
@@ -20,10 +20,12 @@ from skiso.selection._data import Data
 from skiso.text import TextEncoder, TokenPooler
 from skiso.text._views import encode_views
 
+Prompts: TypeAlias = tuple[str | None, str | None]  # For queries and for documents.
+
 
 class View(NamedTuple):
     samples: Samples
-    steps: list[BaseEstimator]  # Fitted, and turn new input into such samples.
+    steps: Sides = Sides(None, None)  # Fitted, and turn new input into such samples.
 
 
 class Embedder:
@@ -50,40 +52,82 @@ class Embedder:
         return embed(transformer, self._samples[chosen], take(self._data.language, chosen))
 
 
-def make_views(data: Data, encoder: Any, *, with_tokens: bool) -> dict[str, View]:
-    """Always "vectors"; where the input allows, also "texts", "tokens" and "layers"."""
-    samples = data.samples
+def make_views(
+    data: Data, encoder: Any, prompts: Prompts | None, *, with_tokens: bool
+) -> dict[str, View]:
+    """Always "vectors"; where the input allows, also "texts", "tokens" and "layers".
+
+    ``prompts`` is None unless the task tells queries from documents.
+    """
+    samples, has_prompts = data.samples, prompts not in (None, (None, None))
     if not is_texts(samples):
-        if encoder is not None:
-            raise ValueError(f"encoder is for texts, but X holds {describe(samples)}.")
-        return _from_encoded(samples, [])
+        if encoder is not None or has_prompts:
+            given = "A prompt" if encoder is None else "encoder"
+            raise ValueError(f"{given} is for texts, but X holds {describe(samples)}.")
+        return _from_encoded(samples, None)
     if encoder is None:
         raise ValueError(
             "X holds texts, so compare needs encoder=: a model's name or a TextEncoder."
         )
 
-    texts = {"texts": View(samples, [])}
+    texts = {"texts": View(samples)}
     if not hasattr(encoder, "transform"):
         encoder = TextEncoder(encoder)
     if not isinstance(encoder, TextEncoder):
+        if has_prompts:
+            raise ValueError(f"Prompts need a model's name or a TextEncoder, got {encoder!r:.60}.")
         encoded = apply(_frozen(encoder), list(samples), data.language)
-        return texts | _from_encoded(encoded, [_frozen(encoder)])
-    encoder = clone(encoder)
-    if encoder.output != "sentence" or not with_tokens:
-        return texts | _from_encoded(encoder.transform(samples), [encoder])
-    vectors, token_views = encode_views(encoder, check_texts(samples))
-    tokens = {name: View(view.tokens, [view.encoder]) for name, view in token_views.items()}
-    return texts | tokens | {"vectors": View(vectors, [encoder])}
-
-
-def _from_encoded(encoded: Any, steps: list[BaseEstimator]) -> dict[str, View]:
-    if not isinstance(encoded, Tokens):
-        return {"vectors": View(check_vectors(encoded), steps)}
-    pooler = TokenPooler().fit(encoded)
-    return {
-        "tokens": View(encoded, steps),
-        "vectors": View(apply(pooler, encoded), [*steps, pooler]),
+        return texts | _from_encoded(encoded, _frozen(encoder))
+    sides = _prompted(clone(encoder), prompts)
+    if not sides.differ:
+        return texts | _encode(sides.document, samples, with_tokens)
+    queries = _encode(sides.query, samples[: data.n_rows], with_tokens)
+    documents = _encode(sides.document, samples[data.n_rows :], with_tokens)
+    return texts | {
+        name: View(
+            join_samples(queries[name].samples, documents[name].samples),
+            Sides(queries[name].steps.query, documents[name].steps.document),
+        )
+        for name in queries.keys() & documents.keys()
     }
+
+
+def _prompted(encoder: TextEncoder, prompts: Prompts | None) -> Sides:
+    """A side's prompt is the one given, else the encoder's, else the model's for that side."""
+    if prompts is None:
+        return Sides.of(encoder)
+    model = encoder.fit()._load()[0]
+    usual = encoder._settings(model).prompt
+    own = {} if (encoder.prompt, encoder.prompt_name) != (None, None) else model.prompts
+    # sentence-transformers gives every model the prompts "query" and "document", empty if unset.
+    query = own.get("query") or None
+    document = next(filter(None, map(own.get, ("document", "passage", "corpus"))), None)
+    defaults = (query or "", document or "") if query or document else (usual, usual)
+    chosen = [
+        default if given is None else given
+        for given, default in zip(prompts, defaults, strict=True)
+    ]
+    made = [clone(encoder).set_params(prompt=text, prompt_name=None) for text in chosen]
+    if chosen[0] != chosen[1] or any(map(model.prompts.get, ("query", "document"))):
+        return Sides(*made)  # Two, even if equal, so that an export overrides the model's prompts.
+    return Sides.of(encoder if chosen[0] == usual else made[0])
+
+
+def _encode(encoder: Any, texts: Samples, with_tokens: bool) -> dict[str, View]:
+    if encoder.output != "sentence" or not with_tokens:
+        return _from_encoded(encoder.transform(texts), encoder)
+    vectors, token_views = encode_views(encoder, check_texts(texts))
+    tokens = {name: View(own.tokens, Sides.of(own.encoder)) for name, own in token_views.items()}
+    return tokens | {"vectors": View(vectors, Sides.of(encoder))}
+
+
+def _from_encoded(encoded: Any, encoder: Step) -> dict[str, View]:
+    steps = Sides(encoder, encoder)
+    if not isinstance(encoded, Tokens):
+        return {"vectors": View(encoded if encoder is None else check_vectors(encoded), steps)}
+    pooler = TokenPooler().fit(encoded)
+    pooled = View(apply(pooler, encoded), steps.then(Sides.of(pooler)))
+    return {"tokens": View(encoded, steps), "vectors": pooled}
 
 
 def _frozen(encoder: Any) -> FrozenEstimator:

@@ -232,3 +232,41 @@ def test_a_kill_in_mid_transform_leaves_the_earlier_output_whole(X, kill):
         assert process.wait() != 0
     assert Path("out.npy").read_text() == "earlier"
     assert len(list(Path().glob(".*"))) == (kill == signal.SIGKILL)
+
+
+def test_search_from_a_folder_to_a_served_model(tiny_model):
+    pairs = load_sample().pairs[:60]
+    Path("beir/qrels").mkdir(parents=True)
+    for name, texts in ("queries", pairs[:40, 0]), ("corpus", pairs[:, 1]):
+        frame = pd.DataFrame(
+            {"_id": [f"{name[0]}{row}" for row in range(len(texts))], "text": texts}
+        )
+        frame.to_json(f"beir/{name}.jsonl", orient="records", lines=True)
+    write("beir/qrels/test.tsv", "".join(f"q{row}\tc{row}\t1\n" for row in range(38)))
+    line = (
+        "compare beir --task search --metric mrr --k 5 --max-width 16 --exclude PCA --save b.skiso"
+    )
+    result = run(line, "--model", tiny_model, "--query-prompt", "q: ", "--document-prompt", "d: ")
+    assert (result["metric"], result["n_rows"]) == ("mrr@5", 38)
+    assert "2 of 40 queries have no relevant document" in result["notes"][0]
+    assert not any(row["candidate"].startswith("PCA") for row in result["candidates"])
+    exported = run("export b.skiso")
+    assert 0 < exported["difference"] < 1e-4
+    run("transform b.skiso beir/queries.jsonl --queries")
+    served = SentenceTransformer(exported["output"]).encode_query(pairs[:40, 0].tolist())
+    assert_allclose(served, np.load("out.npy"), atol=1e-4)
+    for target in "onnx", "faiss", "affine":
+        assert run(f"export b.skiso --to {target}")["difference"] < 1e-4
+
+
+def test_duplicates_are_saved_with_their_threshold_before_anything_is_printed():
+    pairs, gold = graded_pairs(120, 6)
+    np.save("pairs.npy", pairs)
+    write("same.txt", "\n".join(np.where(gold > 0.6, "Yes", "no")))
+    line = "compare pairs.npy --labels same.txt --task duplicates --precision 0.8 --save b.skiso"
+    reader, writer = os.pipe()
+    os.close(reader)
+    subprocess.run([sys.executable, "-m", "skiso", *line.split()], stdout=writer)
+    os.close(writer)
+    assert skiso.load("b.skiso").threshold_ == run(line)["threshold"]
+    assert "'duplicates'" in run("compare pairs.npy --labels same.txt --task sts")["notes"][0]

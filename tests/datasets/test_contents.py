@@ -85,3 +85,18 @@ def test_stsb_and_tatoeba():
         data = datasets.fetch_tatoeba(language)
         assert data.pairs.shape == (390 if language == "sw" else 1000, 2)
         assert share_with_the(data.pairs[:, 0]) < 0.01 < share_with_the(data.pairs[:, 1])
+
+
+@needs_data
+def test_search_sets_and_banking77():
+    train, test = map(datasets.fetch_nl2bash, ("train", "test"))
+    assert (len(train.corpus), len(train.queries) + len(test.queries)) == (10_624, 11_348)
+    assert len(test.queries) == pytest.approx(11_348 / 5, rel=0.05)
+    assert not set(train.relevance.indices) & set(test.relevance.indices)
+    both = train if "Display cumulative CPU usage" in " ".join(train.queries) else test
+    row = both.queries.index("(GNU specific) Display cumulative CPU usage over 5 seconds.")
+    assert both.corpus[both.relevance[[row]].indices[0]].startswith("top -b -d 5 -n 2")
+    nfcorpus = datasets.fetch_nfcorpus("test")
+    assert (nfcorpus.relevance.shape, nfcorpus.relevance.nnz) == ((323, 3633), 12_334)
+    banking = datasets.fetch_banking77("test")
+    assert (len(banking.texts), len(set(banking.labels))) == (3080, 77)

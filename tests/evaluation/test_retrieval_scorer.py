@@ -42,12 +42,13 @@ def test_matches_scikit_learn_on_the_full_matrix(similarity, seed, small_blocks)
         assert pickle.loads(pickle.dumps(scorer))(None, twice) == pytest.approx(value)
 
 
-def test_collapsed_vectors_do_not_score():
+def test_collapsed_vectors_score_as_chance():
     class Collapse:
         def transform(self, X):
             return np.zeros_like(X)
 
-    assert RetrievalScorer()(Collapse(), np.random.default_rng(0).normal(size=(9, 2, 3))) == 0
+    pairs = np.random.default_rng(0).normal(size=(9, 2, 3))
+    assert RetrievalScorer()(Collapse(), pairs) == pytest.approx(1 / 9)
 
 
 def test_texts_with_a_prompt_for_queries():

@@ -15,7 +15,7 @@ from skiso import TextEncoder, TokenPooler
 from skiso._core.compose import apply, fit_copy
 from skiso.datasets import load_sample
 from skiso.export import to_sentence_transformer
-from tests.helpers import MINILM
+from tests.helpers import MINILM, save_tiny_model
 
 TEXTS = load_sample().texts
 NEW = ["", "¿Dónde está la ESTACIÓN? 日本語 [SEP]", *TEXTS[-6:]]
@@ -116,3 +116,51 @@ def test_refusals(minilm_vectors, minilm_tokens):
     ]:
         with pytest.raises(ValueError, match=message):
             to_sentence_transformer(estimator, model)
+
+
+def search_winner(model, candidate, **prompts):
+    options = {"encoder": model, "candidates": [candidate], "max_width": 16, "cv": 2}
+    auto = skiso.AutoCorrector("search", **options, **prompts)
+    return auto.fit(TEXTS[:80:2], [[row] for row in range(40)], corpus=TEXTS[1:120:2])
+
+
+@pytest.mark.parametrize(
+    ("candidate", "modules"),
+    [
+        (skiso.Whitener(16), "Transformer Pooling Dense Normalize"),
+        (skiso.PairSimilarity(PCA(16), query_transformer=PCA(16)), "Transformer Pooling Router"),
+        (TokenPooler(skiso.Whitener(16)), "Transformer Pooling Dense Normalize"),
+        (TokenPooler(skiso.Whitener(16), pooling="max"), "Router"),
+    ],
+    ids=["prompts", "maps", "tokens", "skiso module"],
+)
+def test_a_two_sided_winner_is_one_model(candidate, modules, tiny_model):
+    skiso.save(search_winner(tiny_model, candidate, query_prompt="q: ", document_prompt="d: "), "a")
+    auto = skiso.load("a")
+    exported = to_sentence_transformer(auto)
+    exported.save("model", create_model_card=False)
+    loaded = SentenceTransformer("model", trust_remote_code=modules == "Router")
+    assert " ".join(type(module).__name__ for module in loaded) == modules
+    assert not np.allclose(auto.transform_queries(NEW), auto.transform(NEW), atol=1e-2)
+    assert_allclose(loaded.encode_query(NEW), auto.transform_queries(NEW), atol=1e-4)
+    for encode in loaded.encode_document, loaded.encode:
+        assert_allclose(encode(NEW), auto.transform(NEW), atol=1e-4)
+
+
+@pytest.mark.parametrize("given", [{}, {"query_prompt": ""}, {"document_prompt": "b: "}])
+def test_a_model_s_own_prompts_hold_unless_others_are_given(given, tmp_path):
+    folder = save_tiny_model(tmp_path / "own", prompts={"query": "a: "}, similarity_fn_name="dot")
+    model, auto = SentenceTransformer(folder), search_winner(folder, PCA(16), **given)
+    loaded, _ = saved_and_loaded(to_sentence_transformer(auto))
+    for encode, prompt in (
+        (loaded.encode_query, "query_prompt"),
+        (loaded.encode_document, "document_prompt"),
+    ):
+        text = ({"query_prompt": "a: ", "document_prompt": ""} | given)[prompt]
+        assert_allclose(
+            encode(NEW), auto.transformer_[1:].transform(model.encode(NEW, prompt=text)), atol=1e-4
+        )
+    assert loaded.similarity_fn_name == "dot"
+    assert to_sentence_transformer(auto, normalize=False).similarity_fn_name == "cosine"
+    one_sided = to_sentence_transformer(auto.transformer_[1], folder, normalize=True)
+    assert (one_sided.prompts["query"], type(one_sided[-1]).__name__) == ("a: ", "Normalize")

@@ -15,7 +15,7 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 import skiso
 from skiso._core.compose import apply, fit_copy
 from skiso.export import to_affine, to_faiss, to_onnx
-from tests.helpers import MINILM, cone
+from tests.helpers import MINILM, cone, cosine_matrix, graded_pairs
 
 AFFINE = [
     skiso.AllButTheTop(),
@@ -127,3 +127,19 @@ def test_refusals_give_the_reason():
             export(estimator)
     with pytest.raises(NotFittedError):
         to_affine(skiso.Whitener())
+
+
+def test_a_winner_keeps_its_ranking_in_any_index_and_still_gives_a_matrix():
+    pairs, gold = graded_pairs()
+    auto = skiso.AutoCorrector("sts", candidates=[skiso.AllButTheTop(1)]).fit(pairs, gold)
+    queries, documents = pairs.astype(np.float32).swapaxes(0, 1)
+    bare = auto.transformer_[0]
+    expected = np.argsort(-cosine_matrix(bare.transform(queries), bare.transform(documents)))[:, :3]
+    for kind in faiss.IndexFlatIP, faiss.IndexFlatL2:
+        for index in to_faiss(auto, index=kind(16)), to_faiss(bare, index=kind(16), normalize=True):
+            index.add(documents)
+            assert (index.search(queries, 3)[1] == expected).all()
+    for export in to_affine, to_faiss:
+        with pytest.warns(UserWarning, match="leaves out its last step"):
+            export(auto)
+    assert_allclose(to_affine(auto, normalize=False)[0], to_affine(bare)[0])

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
 
+import skiso
 from skiso import AllButTheTop, Tokens, compare, plot
 from skiso.metrics import mean_cosine
 from tests.helpers import cone, graded_pairs
@@ -107,3 +108,16 @@ def test_comparison():
 
     unlabelled = compare(X, task="clustering", candidates=candidates)
     assert plot.ComparisonDisplay.from_comparison(unlabelled).ax_.patches[0].get_width() == 1
+
+
+def test_match_display_shows_both_classes_before_and_after():
+    pairs, gold = graded_pairs()
+    result = skiso.compare(pairs, gold > 0.6, task="duplicates", candidates=[skiso.AllButTheTop(1)])
+    ax = skiso.plot.MatchDisplay.from_comparison(result).ax_
+    centres = [
+        np.average(own.get_data().edges[1:], weights=own.get_data().values) for own in ax.patches
+    ]
+    assert centres[1] - centres[3] > 1.5 * (centres[0] - centres[2]) > 0
+    assert ax.collections[0].get_segments()[0][0, 0] == result.threshold
+    with pytest.raises(ValueError, match="This one is for sts"):
+        skiso.plot.MatchDisplay.from_comparison(skiso.compare(pairs, gold, task="sts"))

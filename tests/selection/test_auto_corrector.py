@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
 
 import skiso
 from skiso import AllButTheTop, AutoCorrector, PairSimilarity, PerLanguage
@@ -37,7 +38,7 @@ def test_pair_tasks_transform_single_samples():
     restored = pickle.loads(pickle.dumps(clone(auto).fit(PAIRS, GOLD)))
     assert restored.best_name_ == restored.comparison_.best_name == "drop one"
     expected = AllButTheTop(1).fit(PAIRS.reshape(-1, 16)).transform(PAIRS[:, 0])
-    assert_allclose(restored.transform(PAIRS[:, 0]), expected, atol=1e-9)
+    assert_allclose(restored.transform(PAIRS[:, 0]), normalize(expected), atol=1e-9)
     assert cross_val_score(auto, PAIRS, GOLD, scoring=skiso.STSScorer(), cv=FOLDS).min() > 0.7
     with pytest.raises(ValueError, match="single samples like those"):
         restored.transform(PAIRS)

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
@@ -18,9 +17,10 @@ from skiso import Affine, AllButTheTop, PairSimilarity, PerLanguage, TokenPooler
 from skiso._core.compose import steps_of
 from skiso.datasets import load_sample
 from skiso.selection._candidates import Situation
-from skiso.selection.tasks import clustering
+from skiso.selection._data import Data
+from skiso.selection.tasks import clustering, task_class
 from skiso.text import _encoder
-from tests.helpers import MINILM, blobs, graded_pairs
+from tests.helpers import MINILM, Spy, blobs, graded_pairs, rows_of
 
 PAIRS, GOLD = graded_pairs()
 CLEAN, CLASSES = blobs(spread=0.7)
@@ -34,34 +34,10 @@ DATA = {
 DROP_ONE = {"drop one": AllButTheTop(1)}
 
 
-class Spy(TransformerMixin, BaseEstimator):
-    """Logs, for each fit, the rows that it was fitted on and those that it then transformed."""
-
-    log = []
-
-    def fit(self, X, y=None):
-        assert y is None
-        self.entry_ = {"fitted": {row.tobytes() for row in X}, "batches": []}
-        self.log.append(self.entry_)
-        return self
-
-    def transform(self, X):
-        self.entry_["batches"].append({row.tobytes() for row in X})
-        return X
-
-
-@pytest.fixture
-def fits(monkeypatch):
-    monkeypatch.setattr(Spy, "log", [])
-    return Spy.log
-
-
-def rows_of(X):
-    return {row.tobytes() for row in X.reshape(-1, X.shape[-1])}
-
-
-@pytest.mark.parametrize("task", DATA)
+@pytest.mark.parametrize("task", ["sts", "clustering", "classification"])
 class TestProtocols:
+    """test_search.py has those of the tasks with a corpus."""
+
     def test_held_out_never_fits_on_a_scored_row(self, task, fits):
         X, y = DATA[task]
         X = X.copy()
@@ -113,19 +89,11 @@ def test_equal_queries_and_groups_share_a_fold(fits):
     assert compare(pairs, task="retrieval", cv=GroupKFold(2), candidates=DROP_ONE).n_rows == 200
 
 
-@pytest.mark.parametrize(
-    ("task", "options", "estimator", "scoring"),
-    [
-        ("sts", {}, PairSimilarity(AllButTheTop(1)), skiso.STSScorer()),
-        ("retrieval", {}, PairSimilarity(AllButTheTop(1)), skiso.RetrievalScorer("map")),
-        ("retrieval", {"metric": "top1"}, PairSimilarity(AllButTheTop(1)), skiso.RetrievalScorer()),
-    ],
-)
-def test_scores_equal_cross_val_score(task, options, estimator, scoring):
-    X, y = DATA[task]
+def test_scores_equal_cross_val_score():
+    estimator, scoring = PairSimilarity(AllButTheTop(1)), skiso.STSScorer()
     folds = KFold(4, shuffle=True, random_state=0)
-    frame = compare(X, y, task=task, candidates=DROP_ONE, cv=folds, **options).to_frame()
-    expected = cross_val_score(estimator, X, y, scoring=scoring, cv=folds).mean()
+    frame = compare(PAIRS, GOLD, task="sts", candidates=DROP_ONE, cv=folds).to_frame()
+    expected = cross_val_score(estimator, PAIRS, GOLD, scoring=scoring, cv=folds).mean()
     assert frame.loc["drop one", "score"] == pytest.approx(expected)
     assert_allclose(frame["difference"], frame["score"] - frame.loc["no change", "score"])
 
@@ -164,10 +132,73 @@ def test_classification_is_the_pooled_balanced_accuracy():
 def test_the_probe_never_learns_a_scored_row_s_copy(options):
     rng = np.random.default_rng(0)
     X, y = np.tile(rng.normal(size=(60, 80)), (2, 1)), np.tile(rng.integers(2, size=60), 2)
-    X += 0.01 * rng.normal(size=X.shape)
+    X += 0.1 * rng.normal(size=X.shape)
     options = {"task": "classification", "candidates": DROP_ONE, **options}
     assert compare(X, y, **options).to_frame()["score"].max() > 0.85
     assert compare(X, y, groups=np.arange(120) % 60, **options).to_frame()["score"].max() < 0.7
+
+
+def test_folds_follow_the_seed_and_spread_each_language(fits):
+    language = np.repeat(["en", "es"], [190, 10])
+    for seed in 0, 1:
+        compare(PAIRS, GOLD, task="sts", candidates=[Spy()], language=language, random_state=seed)
+    assert fits[0]["fitted"] != fits[5]["fitted"]
+    compare(LOUD, task="clustering", candidates=[Spy()], language=language[20:])
+    assert [len(fit["batches"][0] & rows_of(LOUD[-10:])) for fit in fits[10:]] == [2] * 5
+
+
+def test_held_out_clusters_come_from_the_training_rows():
+    X, y = blobs(n_classes=2)
+    X[::2] += (
+        3 * np.eye(20)[0] * 100 * (np.arange(60) % 2)[:, None]
+    )  # Training rows split otherwise.
+    folds = [(np.arange(0, 120, 2), np.arange(1, 120, 2))]
+    frame = compare(X, y, task="clustering", candidates=DROP_ONE, cv=folds).to_frame()
+    assert frame.loc["no change", "score"] == 0
+
+
+def test_a_probe_must_beat_guessing():
+    data = Data.of_samples(LOUD, CLASSES, None, "classification")
+    assert task_class("classification")(None, 0).chance(data, np.arange(180))[0] == 1 / 3
+
+
+@pytest.mark.parametrize("noise", [np.float16, 1e-6, 2e-3])
+def test_near_copies_share_a_fold(noise, fits):
+    rng = np.random.default_rng(0)
+    X = np.tile(CLEAN[:40], (6, 1)) * (1 + 1e-7 * rng.normal(size=(240, 20)))
+    X[40:] = (
+        X[40:].astype(noise) if noise is np.float16 else X[40:] + noise * rng.normal(size=(200, 20))
+    )
+    compare(X, np.arange(240) % 2, task="classification", candidates=[Spy()])
+    for fit in fits:
+        fitted = np.array([row.tobytes() in fit["fitted"] for row in X]).reshape(6, 40)
+        assert (fitted == fitted[0]).all()
+        assert fitted[0].sum() == 32
+
+
+def test_exclude_and_extra_candidates():
+    options = {"exclude": ["zca", "Centre", "cluster nullifier"], "extra_candidates": DROP_ONE}
+    names = set(compare(PAIRS, task="retrieval", **options).to_frame().index)
+    assert {"no change", "drop one", "centre each side", "all but the top"} <= names
+    assert not any(name == "centre" or name.startswith(("ZCA", "cluster")) for name in names)
+
+
+def test_savable_passes_over_umap():
+    class Quick(skiso.UMAPReducer):
+        def fit(self, X, y=None):
+            return self
+
+        def transform(self, X):
+            return X[:, 1:]
+
+    options = {
+        "task": "clustering",
+        "candidates": {"umap": Quick(), "less": Affine(np.eye(20)[:, 1:11])},
+    }
+    assert compare(LOUD, CLASSES, **options).best_name == "umap"
+    result = compare(LOUD, CLASSES, savable=True, **options)
+    assert result.best_name == "less"
+    assert result.verdict.startswith("'umap' would win, but cannot be saved")
 
 
 def test_rare_gold_scores_reach_every_fold():
@@ -178,7 +209,7 @@ def test_rare_gold_scores_reach_every_fold():
 
 def test_code_keeps_tuples():
     result = compare(PAIRS, GOLD, task="sts", candidates=[RobustScaler(quantile_range=(10, 90))])
-    assert result.code.endswith("correction = RobustScaler(quantile_range=(10, 90))")
+    assert result.code.endswith("(RobustScaler(quantile_range=(10, 90)), Normalizer())")
 
 
 def test_no_change_wins_on_clean_vectors():
@@ -187,6 +218,8 @@ def test_no_change_wins_on_clean_vectors():
     assert result.best_name == "no change"
     assert result.verdict.startswith("Keep the vectors")
     assert_array_equal(result.best_estimator.transform(pairs[:, 0]), pairs[:, 0])
+    assert "not of unit length" in result.notes[0]
+    assert compare(pairs / np.linalg.norm(pairs, axis=2)[..., None], gold, task="sts").notes == []
 
 
 @pytest.mark.parametrize(
@@ -255,7 +288,7 @@ def test_rising_from_below_chance_to_chance_wins_nothing():
 )
 def test_notes_say_what_became_of_the_language_candidates(options, note):
     result = compare(PAIRS, GOLD, task="sts", cv=2, **options)
-    assert [note in own for own in result.notes] == [True] * bool(note)
+    assert [note in own for own in result.notes if "angua" in own] == [True] * bool(note)
     assert " ".join(result.notes) in " ".join(str(result).split())
 
 
@@ -300,7 +333,7 @@ def test_a_winner_with_two_sides():
     assert "The winner has two sides" in str(result)
     assert "query_transformer=skiso.AllButTheTop(n_components=0)" in result.code
     for side, fitted in enumerate([result.best_query_estimator, result.best_estimator]):
-        assert_allclose(fitted.transform(pairs[:, side]).mean(axis=0), 0, atol=1e-9)
+        assert_allclose(fitted[0].transform(pairs[:, side]).mean(axis=0), 0, atol=1e-9)
 
 
 def test_max_width():
@@ -425,6 +458,9 @@ def test_texts_are_encoded_once_and_the_winner_takes_texts(monkeypatch):
         (LOUD, CLASSES, {"task": "clustering", "encoder": MINILM}, "encoder is for texts"),
         (PAIRS, GOLD, {"task": "similarity"}, "task must be one of"),
         (PAIRS, GOLD, {"task": "sts", "metric": "map"}, "metric must be one of"),
+        (PAIRS, GOLD, {"task": "sts", "k": 3}, "k= does not apply to the task 'sts'"),
+        (PAIRS, GOLD, {"task": "sts", "exclude": "PCX"}, "names 'PCX', which is not among"),
+        (PAIRS, GOLD, {"task": "sts", "extra_candidates": {"centre": PCA(2)}}, "already"),
         (PAIRS, GOLD, {"task": "sts", "protocol": "transfer"}, "needs fit_on"),
         (PAIRS, GOLD, {"task": "sts", "fit_on": "en"}, "language= is needed"),
         (PAIRS, GOLD, {"task": "sts", "fit_on": "en", "language": ("es", "en")}, "wholly in"),

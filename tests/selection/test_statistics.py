@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from skiso.selection._run import Trial
 from skiso.selection._statistics import paired_differences
 from skiso.selection.tasks.clustering import ami, ami_values
+from skiso.selection.tasks.duplicates import auc_values, average_precision_values
 from skiso.selection.tasks.sts import spearman_values
 
 
@@ -82,3 +84,28 @@ def test_the_seed_noise_of_folds_averages_out():
     trials = {name: Trial(**folds, seed_variances=[0.02] * 4) for name in "ab"}
     high = paired_differences(trials, np.arange(2000), None, 0).loc["b", "high"]
     assert high == pytest.approx(1.96 * np.sqrt(2 * 0.02 / 4), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("measure", "reference"),
+    [(auc_values, roc_auc_score), (average_precision_values, average_precision_score)],
+)
+def test_the_errors_of_duplicate_scores_match_the_jackknife_with_ties(measure, reference):
+    rng = np.random.default_rng(0)
+    matches = 1.0 * (rng.uniform(size=300) < 0.3)
+    cosines = (1.5 * matches + rng.normal(size=300)).round(1)
+    values = measure(cosines, matches)
+    assert values.mean() == pytest.approx(reference(matches, cosines))
+    assert stats.sem(values) == pytest.approx(
+        jackknife_error(reference, matches, cosines), rel=0.05
+    )
+
+
+def test_candidates_that_were_dropped_for_their_scores_still_raise_the_bar():
+    noise = np.random.default_rng(0).normal(size=100)
+    trials = trials_of(np.array([0 * noise, noise - noise.mean() + 0.22]))
+    dropped = {f"dropped {index}": Trial(failed=True, width=4) for index in range(20)}
+    for trial in trials.values():
+        trial.width = 4
+    assert paired_differences(trials, np.arange(100), None, 0).loc["1", "clear"]
+    assert not paired_differences(trials | dropped, np.arange(100), None, 0).loc["1", "clear"]

@@ -1,5 +1,6 @@
 """Semantic textual similarity: do the pairs' cosines rank them as their gold scores do?"""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from skiso.selection._views import Embedder
 class Similarity(Task):
     metrics = {"spearman": "Spearman"}
     rows, targets = "pairs", "scores"
+    by_cosine = True
 
     def read(self, X: Any, y: Any, language: Any) -> Data:
         data = Data.of_pairs(X, language, self.name)
@@ -35,6 +37,13 @@ class Similarity(Task):
     def strata(self, data: Data) -> NDArray[Any]:
         gold = data.labels
         return np.digitize(gold, np.linspace(gold.min(), gold.max(), 6)[1:-1])
+
+    def notes(self, data: Data, parts: list[Part]) -> Iterator[str]:
+        if len(np.unique(data.labels)) == 2:
+            yield (
+                "The scores take only two values. The task 'duplicates' is made for yes or no "
+                "labels, and gives a threshold too."
+            )
 
     def score(self, data: Data, part: Part, parts: list[Part], vectors: Embedder) -> Score:
         cosines = paired_cosines(*np.split(vectors.of_rows(part.test), 2))
@@ -56,12 +65,12 @@ def spearman_values(x: Floats, y: Floats) -> Floats:
     su, sv = stats.zscore(u), stats.zscore(v)
     # Pearson's influence on the ranks, and a row's push on the ranks of the rows above it.
     influence = su * sv - rho * (su**2 + sv**2) / 2
-    influence += _sum_above(x, (sv - rho * su) / u.std()) + _sum_above(y, (su - rho * sv) / v.std())
+    influence += sum_above(x, (sv - rho * su) / u.std()) + sum_above(y, (su - rho * sv) / v.std())
     return rho + influence - influence.mean()
 
 
-def _sum_above(keys: Floats, values: Floats) -> Floats:
-    """For each row, the sum of ``values / n`` over rows with a greater key; ties count half."""
+def sum_above(keys: Floats, values: Floats, tie: float = 0.5) -> Floats:
+    """For each row, the sum of ``values / n`` over greater keys, and ``tie`` times equal ones."""
     level = np.unique(keys, return_inverse=True)[1]
     sums = np.bincount(level, values) / len(keys)
-    return (sums.sum() - np.cumsum(sums) + sums / 2)[level]
+    return (sums.sum() - np.cumsum(sums) + tie * sums)[level]

@@ -1,0 +1,106 @@
+"""Rank documents for queries a block at a time, and score the rankings as trec_eval does.
+
+Documents with equal scores count as the average over all their orders.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skiso._core.blocks import row_blocks
+from skiso._core.links import Floats, Links, Rows, positions
+
+METRICS = {"ndcg": "nDCG", "recall": "recall", "mrr": "MRR", "map": "MAP", "top1": "top-1"}
+
+# Scores this close are tied: a matrix product rounds equal rows differently in different places.
+_TIE = 5e-7
+
+
+class Ranks(NamedTuple):
+    """For each link, how many documents score higher than its own, and how many the same."""
+
+    links: Links  # In order of query, and then of rank. Every query has one.
+    ahead: Rows
+    tied: Rows  # Counting the link's own document.
+
+    @classmethod
+    def of(
+        cls,
+        queries: NDArray[Any],
+        documents: Callable[[Rows], NDArray[Any]],
+        n_documents: int,
+        links: Links,
+    ) -> Self:
+        """Rank by dot product. ``documents`` gives vectors by position, and is asked once each."""
+        if n_documents < 2:
+            raise ValueError("Retrieval needs at least 2 distinct documents to choose from, got 1.")
+        links = links.take(np.argsort(links.query, kind="stable"))
+        bounds = np.searchsorted(links.query, np.arange(len(queries) + 1)).tolist()
+        # The relevant documents go first, since their scores are what the others' are set against.
+        relevant = np.unique(links.document)
+        others = np.setdiff1d(np.arange(n_documents), relevant, assume_unique=True)
+        blocks = [others[rows] for rows in row_blocks(len(others), queries.shape[1], scale=4)]
+        column, own = positions(links.document, relevant), np.empty(len(links.query))
+        ahead, reached = np.zeros((2, len(own)), dtype=np.intp)
+        for block in [relevant, *blocks]:
+            vectors = documents(block)
+            for rows in row_blocks(len(queries), len(block), scale=4):
+                for query, scores in enumerate(queries[rows] @ vectors.T, start=rows.start):
+                    mine = slice(bounds[query], bounds[query + 1])
+                    if block is relevant:
+                        own[mine] = scores[column[mine]]
+                    rivals = np.sort(scores[scores >= float(own[mine].min()) - 2 * _TIE])
+                    ahead[mine] += len(rivals) - rivals.searchsorted(own[mine] + _TIE)
+                    reached[mine] += len(rivals) - rivals.searchsorted(own[mine] - _TIE)
+        order = np.lexsort((ahead, links.query))
+        return cls(links.take(order), ahead[order], (reached - ahead)[order])
+
+    def scores(self, metric: str, k: int | None = None) -> Floats:
+        """Each query's score over its first ``k`` results. A grade is its own gain in nDCG."""
+        query, grade, ahead, tied = self.links.query, self.links.grade, self.ahead, self.tied
+        k = 1 if metric == "top1" else k or int((ahead + tied).max())
+        n_relevant, starts = np.bincount(query), np.searchsorted(query, query)
+        shown = np.clip(k - ahead, 0, tied)  # How many of the ranks that it may have are within k.
+
+        def over_ranks(function: Callable[[Rows], Floats]) -> Floats:
+            """The sum of ``function(rank)`` over those ranks."""
+            sums = np.append(0, np.cumsum(function(np.arange(1, (ahead + shown).max() + 1))))
+            return sums[ahead + shown] - sums[ahead]
+
+        if metric == "recall":
+            return np.bincount(query, shown / tied) / n_relevant
+        if metric == "ndcg":
+            found = np.bincount(query, grade * over_ranks(_discount) / tied)
+            best, rank = grade[np.lexsort((-grade, query))], np.arange(len(query)) - starts + 1
+            return found / np.bincount(query, best * _discount(rank) * (rank <= k))
+
+        # The relevant documents ahead of a link's tie, and those in it.
+        keys = query * (ahead.max() + 1) + ahead
+        before = np.searchsorted(keys, keys) - starts
+        beside = np.minimum(np.searchsorted(keys, keys, side="right") - starts - before, tied)
+        if metric == "map":
+            # Each place before it in its tie holds a relevant document with this probability.
+            share = (beside - 1) / np.maximum(tied - 1, 1)
+            precision = (before + 1 - share * (ahead + 1)) * over_ranks(lambda rank: 1 / rank)
+            return np.bincount(query, (precision + share * shown) / tied) / n_relevant
+        first = np.unique(starts)
+        result = np.minimum(shown[first], 1) / (ahead[first] + 1)
+        for row in np.flatnonzero((tied[first] > 1) & (shown[first] > 0)):
+            result[row] = _reciprocal_rank(
+                *(own[first[row]] for own in (ahead, tied, beside, shown))
+            )
+        return result
+
+
+def _discount(rank: Rows) -> Floats:
+    return 1 / np.log2(rank + 1)
+
+
+def _reciprocal_rank(ahead: int, tied: int, n_relevant: int, shown: int) -> float:
+    """The mean of 1 / rank for the first relevant document of a tie, if it is shown."""
+    places = np.arange(shown)
+    hit = np.minimum(n_relevant / (tied - places), 1)  # Given that no earlier place was one.
+    reached = np.append(1, np.cumprod(1 - hit)[:-1])
+    return float((reached * hit / (ahead + 1 + places)).sum())
