@@ -28,10 +28,14 @@ from .text import TextEncoder as TextEncoder
 from .text import TokenPooler as TokenPooler
 from .transforms import Affine as Affine
 from .transforms import AllButTheTop as AllButTheTop
+from .transforms import ClassWhitener as ClassWhitener
 from .transforms import ClusterNullifier as ClusterNullifier
+from .transforms import CorpusAdapter as CorpusAdapter
 from .transforms import LanguageEraser as LanguageEraser
 from .transforms import MatchedWhitener as MatchedWhitener
+from .transforms import NeighborWhitener as NeighborWhitener
 from .transforms import OutlierDimensionRemover as OutlierDimensionRemover
+from .transforms import PairAdapter as PairAdapter
 from .transforms import PerLanguage as PerLanguage
 from .transforms import UMAPReducer as UMAPReducer
 from .transforms import Whitener as Whitener

@@ -75,7 +75,7 @@ def identify_near(X: Matrix) -> Rows:
         codes = pd.factorize(connect(first[is_copy], second[is_copy], len(heads))[codes])[0]
 
 
-def first_alike(codes: Rows) -> Rows:
+def first_alike(codes: NDArray[Any]) -> Rows:
     """For each item, the position of the first with its code."""
     _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
     return first[inverse]

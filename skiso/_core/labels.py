@@ -1,5 +1,6 @@
 """Validation of class labels and language labels."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,18 +13,53 @@ Language = NDArray[np.object_] | None
 
 def check_classes(y: Any, n_rows: int) -> NDArray[np.intp]:
     """Number the classes of ``y`` from 0. There must be at least two."""
+    labels = _per_row(y, n_rows)
+    if (missing := pd.isna(labels)).any():
+        raise ValueError(f"The label in row {missing.argmax()} is missing.")
+    return _class_codes(labels, 2)
+
+
+def check_partial_classes(
+    y: Any, n_rows: int, unlabeled: Any, *, min_classes: int = 2
+) -> NDArray[np.intp]:
+    """``check_classes``, with -1 for None, NaN, "" and the user's own mark of no label."""
+    labels = _per_row(y, n_rows)
+    codes, classes = pd.factorize(labels)
+    names = [str(own).strip().removesuffix(".0") for own in classes]
+    marks = {"", str(unlabeled).removesuffix(".0")} if unlabeled is not None else {""}
+    # Between -1 and 1, or -1, 0 and 1, it is more likely a class: negative, say.
+    if (
+        unlabeled is None
+        and "-1" in names
+        and "-2" not in names
+        and set(names) - {"-1", "0", "1", ""}
+    ):
+        warnings.warn(
+            "The label -1 is taken for a class like any other. If it marks rows without a label, "
+            "set unlabeled to -1.",
+            stacklevel=4,
+        )
+    is_marked = np.append(np.isin(names, list(marks)), True)[codes]
+    return _class_codes(np.where(is_marked, None, labels), min_classes)  # type: ignore[call-overload]
+
+
+def _per_row(y: Any, n_rows: int) -> NDArray[np.object_]:
     if y is None:
         raise ValueError("The class labels y are required, one per row, but y is None.")
     labels = np.asarray(y, dtype=object)
     if labels.shape not in {(n_rows,), (n_rows, 1)}:
         raise ValueError(f"Got {n_rows} rows and labels of shape {labels.shape}; give one per row.")
-    codes, classes = pd.factorize(labels.ravel())
-    if (codes < 0).any():
-        raise ValueError(f"The label in row {np.argmin(codes)} is missing.")
+    return labels.ravel()
+
+
+def _class_codes(labels: NDArray[np.object_], min_classes: int) -> NDArray[np.intp]:
+    codes, classes = pd.factorize(labels)
     fraction = next((c for c in classes if isinstance(c, float | np.floating) and c % 1), None)
     if fraction is not None:
         raise ValueError(f"y must hold class labels, but has continuous values such as {fraction}.")
-    if len(classes) < 2:
+    if len(classes) == 0:
+        raise ValueError("No row has a label.")
+    if len(classes) < min_classes:
         raise ValueError(f"y has only one class, {classes[0]!r}; at least two are needed.")
     return codes
 

@@ -22,8 +22,12 @@ class Links(NamedTuple):
         rows = np.arange(n_pairs)
         return cls(rows, n_pairs + rows, np.ones(n_pairs) if grades is None else grades)
 
-    def take(self, which: NDArray[Any]) -> Self:
-        return type(self)(*(column[which] for column in self))
+    @classmethod
+    def none(cls) -> Self:
+        return cls.of_pairs(0)
+
+    def take(self, which: NDArray[Any] | slice) -> Self:
+        return type(self)(self.query[which], self.document[which], self.grade[which])
 
     def of(self, queries: Rows) -> Self:
         """The links of these queries, in their order."""

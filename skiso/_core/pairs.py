@@ -1,13 +1,13 @@
 """Pairs of samples, and operations that work on samples of any kind."""
 
 from collections.abc import Iterable, Mapping, Set
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skiso._core.arrays import is_tensor, to_numpy
+from skiso._core.arrays import Stack, is_tensor, to_numpy
 from skiso._core.texts import check_texts
 from skiso._core.tokens import Tokens, check_tokens, join_tokens
 from skiso._core.vectors import check_vectors, refuse_dask
@@ -51,6 +51,17 @@ def join_samples(first: Samples, second: Samples) -> Samples:
     if isinstance(first, Tokens) and isinstance(second, Tokens):
         return join_tokens(first, second)
     return np.concatenate([first, second])
+
+
+def followed_by(samples: Samples, more: Samples, name: str) -> Samples:
+    """``join_samples`` for samples that must be alike. Vectors are not copied."""
+    if describe(more) != describe(samples):
+        raise ValueError(
+            f"{name} holds {describe(more)}, but X holds {describe(samples)}; they must be alike."
+        )
+    if isinstance(more, Tokens) or is_texts(more):
+        return join_samples(samples, more)
+    return cast(Samples, Stack(samples, more))
 
 
 def check_pairs(X: Any) -> tuple[Samples, Samples]:

@@ -8,14 +8,26 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import get_tags
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from skiso._core.arrays import Stack
 from skiso._core.base import Fields, Saved
 from skiso._core.compose import Side, Sides, Step, Wrapper, apply, chain, embed, fit_copy, own_steps
-from skiso._core.labels import Language, check_language, take
+from skiso._core.labels import Language, check_language, check_pair_language, join_language, take
 from skiso._core.links import Links
-from skiso._core.pairs import Samples, check_samples, join_samples
+from skiso._core.pairs import (
+    Samples,
+    check_pairs,
+    check_samples,
+    check_scores,
+    followed_by,
+    join_samples,
+)
+from skiso._core.relevance import FLAGS, check_matches, check_relevance
+
+MAX_FIT_DOCUMENTS = 50_000
 
 # Besides samples: nothing, which of them are queries, their classes, or graded links.
 Needs: TypeAlias = Literal["nothing", "sides", "labels", "pairs"]
@@ -30,6 +42,44 @@ class Training:
     n_queries: int | None = None  # The samples' first so many. None if they have no sides.
     labels: NDArray[np.intp] | None = None  # A class per sample, or -1.
     links: Links | None = None  # Documents are counted from the first sample that is no query.
+    is_graded: bool = False  # Whether a low grade means that a pair does not match.
+
+    @classmethod
+    def of_pairs(cls, X: Any, y: Any = None, language: Any = None, corpus: Any = None) -> Self:
+        first, second = check_pairs(X)
+        labels = join_language(*check_pair_language(language, len(first)))
+        samples, rows = followed_by(first, second, "the pairs' second side"), np.arange(len(first))
+        if corpus is not None:
+            samples = followed_by(samples, check_samples(corpus, name="corpus"), "The corpus")
+            if labels is not None:
+                labels = np.append(labels, np.full(len(samples) - len(labels), labels[-1]))
+        grades = np.ones(len(rows))
+        if y is not None:
+            is_words = any(str(own).strip().lower() in FLAGS for own in np.ravel(y)[:1])
+            grades = (check_matches if is_words else check_scores)(y, len(rows))
+        return cls(
+            samples, labels, len(rows), links=Links(rows, rows, grades), is_graded=y is not None
+        )
+
+    @classmethod
+    def of_search(cls, X: Any, relevance: Any, corpus: Any, random_state: Any) -> Self:
+        """With the judged documents, and a sample of the others."""
+        queries, documents = check_samples(X), check_samples(corpus, name="corpus")
+        links = Links.none()
+        if relevance is not None:
+            links = check_relevance(relevance, len(queries), len(documents))
+        drawn = check_random_state(random_state).permutation(len(documents))[:MAX_FIT_DOCUMENTS]
+        kept = np.union1d(drawn, links.document)
+        samples = followed_by(queries, documents[kept], "The corpus")
+        return cls(samples, None, len(queries), links=links.within(np.arange(len(queries)), kept))
+
+    def matching(self) -> Self:
+        """Without the links that do not match."""
+        links = self.links or Links.none()
+        if self.is_graded and len(links.grade):
+            links = links.take(links.grade >= (links.grade.min() + links.grade.max()) / 2)
+            links = links._replace(grade=np.ones(len(links.grade)))
+        return replace(self, links=links, is_graded=False)
 
     def side(self, side: Side) -> tuple[Samples, Language]:
         if self.n_queries is None:
@@ -43,7 +93,7 @@ class Training:
 
     def through(self, sides: Sides) -> Self:
         if not sides.differ:
-            return replace(self, samples=apply(sides.document, self.samples, self.language))
+            return replace(self, samples=apply(sides.document, self.samples[:], self.language))
         queries = apply(sides.query, *self.side("query"))
         documents = apply(sides.document, *self.side("document"))
         return replace(self, samples=join_samples(queries, documents))
@@ -93,15 +143,24 @@ def _step_needs(step: BaseEstimator) -> Needs:
         return needs_of(step)
     if isinstance(step, TwoSided):
         return step._needs()
-    y = inspect.signature(step.fit).parameters.get("y")
-    is_tagged = isinstance(step, BaseEstimator) and get_tags(step).target_tags.required
-    return "labels" if is_tagged or (y is not None and y.default is y.empty) else "nothing"
+    if hasattr(step, "transform_queries"):
+        return "pairs"
+    is_supervised = isinstance(step, BaseEstimator) and get_tags(step).target_tags.required
+    return "labels" if is_supervised else "nothing"
 
 
 def fit_sides(estimator: Step, training: Training) -> Sides:
     """Fit a copy of a transformer or a pipeline, giving each step what it needs and no more."""
-    if needs_of(estimator) == "nothing":
-        return Sides.of(fit_copy(estimator, training.samples, training.language))
+    samples, labels, needs = training.samples, training.labels, needs_of(estimator)
+    if needs == "nothing":
+        # A fit that cannot be called without y gets it too, if every sample has a label.
+        asks = (
+            labels is not None
+            and (labels >= 0).all()
+            and any(map(_requires_y, own_steps(estimator)))
+        )
+        whole = samples[:] if isinstance(samples, Stack) else samples
+        return Sides.of(fit_copy(estimator, whole, training.language, y=labels if asks else None))
     first, *rest = own_steps(estimator)
     if rest:
         sides = fit_sides(first, training)
@@ -110,8 +169,28 @@ def fit_sides(estimator: Step, training: Training) -> Sides:
         return fit_sides(first, training)
     if isinstance(first, TwoSided):
         return clone(first)._learn(training)
-    if training.labels is None:
-        raise ValueError("it learns from classes, and this task has none")
-    rows = np.flatnonzero(training.labels >= 0)
-    X, language = training.samples[rows], take(training.language, rows)
-    return Sides.of(fit_copy(first, X, language, y=training.labels[rows]))
+    if needs == "pairs" or training.links is not None:
+        return _fit_on_pairs(first, training)
+    if labels is None or not (labels >= 0).any():
+        raise ValueError("it learns from labels, and there are none that it may see")
+    if getattr(first, "_takes_unlabeled", False):
+        return Sides.of(fit_copy(first, samples, y=np.where(labels < 0, np.nan, labels)))
+    rows = np.flatnonzero(labels >= 0)
+    return Sides.of(fit_copy(first, samples[rows], take(training.language, rows), y=labels[rows]))
+
+
+def _requires_y(step: BaseEstimator) -> bool:
+    y = inspect.signature(step.fit).parameters.get("y")
+    return y is not None and y.default is y.empty
+
+
+def _fit_on_pairs(step: BaseEstimator, training: Training) -> Sides:
+    """A user's own estimator, fitted as ``PairAdapter`` is."""
+    links = training.links
+    if links is None or len(links.query) == 0:
+        raise ValueError("it learns from pairs, and there are none that it may see")
+    sides = training.side("query")[0][links.query], training.side("document")[0][links.document]
+    fitted: Any = fit_copy(step, np.stack(sides, axis=1), y=links.grade)
+    if not hasattr(fitted, "transform_queries"):
+        return Sides.of(fitted)
+    return Sides(FunctionTransformer(fitted.transform_queries), fitted)

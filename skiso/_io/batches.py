@@ -67,7 +67,8 @@ def read_whole(path: str | os.PathLike[str], kinds: Sequence[str], options: Opti
         if first[name] is not None:
             first[name] = np.concatenate([batch[name] for batch in (first, *rest)])
     if first.labels is not None:
-        first.labels = _objects(cells.merge_spellings(first.labels.tolist()))
+        labels = cells.merge_spellings(first.labels.tolist())
+        first.labels = _objects([label or None for label in labels])
     first.path = path
     return first
 
@@ -122,7 +123,7 @@ def _convert(
     if kind == "texts":
         samples = read("text", functools.partial(cells.to_texts, allow_empty=True))
         if "title" in columns.roles:
-            titles = read("title", cells.to_titles)
+            titles = read("title", cells.to_optional_texts)
             samples = _objects([f"{a} {b}".strip() for a, b in zip(titles, samples, strict=True)])
         if empty := np.flatnonzero(samples == "").tolist():
             warnings.warn(f"{place('text')(empty[0])} is an empty text.", stacklevel=2)
@@ -141,7 +142,7 @@ def _convert(
         kind=kind,
         samples=samples,
         ids=read("id", cells.to_ids),
-        labels=read("label", cells.to_texts),
+        labels=read("label", cells.to_optional_texts),
         scores=read("score", cells.to_scores),
         language=language,
         groups=read("group", cells.to_texts),
@@ -159,7 +160,7 @@ def _pairs(read: Any, columns: Columns, width: int | None) -> Any:
     return np.stack([first, second], axis=1)
 
 
-def _objects(values: list[str]) -> Any:
+def _objects(values: list[Any]) -> Any:
     return np.array(values, dtype=object)
 
 

@@ -87,8 +87,10 @@ def to_texts(cells: Sequence[Any], place: Place, *, allow_empty: bool = False) -
     return [text if " " in text else text.replace("\xa0", " ") for text in texts]
 
 
-def to_titles(cells: Sequence[Any], place: Place) -> list[str]:
-    return to_texts(["" if cell is None else cell for cell in cells], place, allow_empty=True)
+def to_optional_texts(cells: Sequence[Any], place: Place) -> list[str]:
+    return to_texts(
+        ["" if cell is None or cell != cell else cell for cell in cells], place, allow_empty=True
+    )
 
 
 def to_ids(cells: Sequence[Any], place: Place, allow_empty: bool = False) -> list[str]:

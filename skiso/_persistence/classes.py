@@ -21,12 +21,13 @@ from sklearn import (
 import skiso
 from skiso._core.base import Saved
 from skiso.selection._catalogue import CATALOGUE
+from skiso.transforms._document_map import DocumentMap
 from skiso.transforms._unit_length import UnitLength
 
 _PUBLIC = [getattr(skiso, name) for name in dir(skiso) if name[0].isupper()]
-_OURS = [*_PUBLIC, UnitLength, *(method.kind() for method in CATALOGUE.values())]
+_OURS = [*_PUBLIC, UnitLength, DocumentMap, *(method.kind() for method in CATALOGUE.values())]
 _SCIKIT_LEARN = {
-    cluster: "KMeans MiniBatchKMeans",
+    cluster: "AgglomerativeClustering DBSCAN HDBSCAN KMeans MiniBatchKMeans",
     decomposition: "IncrementalPCA PCA TruncatedSVD",
     discriminant_analysis: "LinearDiscriminantAnalysis",
     frozen: "FrozenEstimator",

@@ -8,8 +8,16 @@ import click
 
 import skiso
 from skiso.cli._console import json_option, note, report
-from skiso.cli._options import FILE, OUTPUT, Name, check_output, check_suffix, source_options
-from skiso.selection.tasks import NAMES
+from skiso.cli._options import (
+    FILE,
+    OUTPUT,
+    Name,
+    check_output,
+    check_suffix,
+    search_options,
+    source_options,
+)
+from skiso.selection.tasks import NAMES, task_class
 
 if TYPE_CHECKING:
     from skiso.cli._inputs import Source
@@ -20,14 +28,12 @@ if TYPE_CHECKING:
 @click.argument("second", type=FILE, required=False)
 @click.option("--task", required=True, type=Name(NAMES))
 @click.option("--save", type=OUTPUT, help="Save the winner, fitted, for transform and export.")
-@click.option("--split", help="Which judgements of a BEIR folder: by default train, dev or test.")
-@click.option("--queries", type=FILE, help="For search, if FILE holds only the judgements.")
-@click.option("--corpus", type=FILE, help="The documents to search. Retrieval adds them to FILE's.")
-@click.option("--query-prompt", help="Put before each query, such as 'query: '.")
-@click.option("--document-prompt", help="Put before each document, such as 'passage: '.")
+@search_options
 @click.option("--metric", help="ndcg, recall, mrr, map or top1; auc or average_precision.")
 @click.option("--k", type=click.IntRange(1), help="How many results of a search count: usually 10.")
 @click.option("--precision", type=float, help="For duplicates: the threshold's aim, such as 0.9.")
+@click.option("--clusterer", type=Name(["kmeans", "spherical", "hdbscan"]), help="For clustering.")
+@click.option("--unlabeled", metavar="LABEL", help="What marks a row without a label, such as -1.")
 @click.option("--exclude", multiple=True, metavar="NAME", help="Leave a candidate out.")
 @click.option("--fit-on", metavar="FILE", help="Fit on this corpus, or on one language of FILE.")
 @click.option("--labels", "--scores", "targets", type=FILE, help="One per row, if FILE has none.")
@@ -77,7 +83,9 @@ def compare(
     )
     check_suffix(save, ".skiso")
     data = read_rows(source, task, file, second, targets, **files)
-    if save is not None and not data.is_labelled:
+    if save is not None and not (
+        data.is_labelled or task_class(task).advises_from <= len(data.samples)
+    ):
         raise ValueError(f"--save needs labels to choose by, and {file} has none. {data.listing}")
     options = {
         "task": task,

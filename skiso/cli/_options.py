@@ -26,6 +26,15 @@ _READING = [
     click.option("--sheet", help="The sheet of a workbook."),
     click.option("--encoding", default="utf-8", show_default=True, help="Of text files."),
 ]
+_SEARCH = [
+    click.option(
+        "--split", help="Which judgements of a BEIR folder: by default train, dev or test."
+    ),
+    click.option("--queries", type=FILE, help="For search, if FILE holds only the judgements."),
+    click.option("--corpus", type=FILE, help="The documents to search, or to add to FILE's pairs."),
+    click.option("--query-prompt", help="Put before each query, such as 'query: '."),
+    click.option("--document-prompt", help="Put before each document, such as 'passage: '."),
+]
 _ENCODING = [
     click.option("--model", help="Encode texts with this model: a hub name or a folder."),
     click.option("--prompt", help="Put before each text, such as 'query: '."),
@@ -68,6 +77,12 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed([*_ENCODING, *_READING]):
         wrapper = option(wrapper)
     return wrapper
+
+
+def search_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_SEARCH):
+        command = option(command)
+    return command
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:

@@ -15,10 +15,15 @@ from skiso.selection.tasks import task_class
 
 
 def read_rows(
-    source: Source, task: str, file: Path, second: Path | None, targets: Path | None, **files: Any
+    source: Source,
+    task: str | None,
+    file: Path,
+    second: Path | None,
+    targets: Path | None,
+    **files: Any,
 ) -> Bunch:
-    """The task's samples, with ``y`` and ``corpus``."""
-    kind = task_class(task)
+    """The task's samples, with ``y`` and ``corpus``. No task is for pairs, scored or not."""
+    kind = task_class(task or "retrieval")
     if kind.rows == "queries":
         if second or targets:
             raise click.UsageError(
@@ -41,7 +46,7 @@ def read_rows(
     if targets is not None:
         data = join_field(data, source.for_other_file(field[:-1]).read(targets, [field]), field)
     data.y = data[field]
-    if kind.targets is None and data.y is not None:
+    if task and kind.targets is None and data.y is not None:
         raise ValueError(
             f"In {task} every pair is relevant, but those in {file} have scores. Use --task "
             "duplicates or sts, or ignore the scores with --column score=."

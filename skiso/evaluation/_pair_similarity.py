@@ -19,7 +19,7 @@ class PairSimilarity(TwoSided):
     """Predict the cosine of each pair, after transforming both of its sides.
 
     One row is one pair, so splitters keep its sides together. Gold scores are used for
-    scoring only, never for fitting.
+    fitting only by a step that learns from pairs, such as :class:`PairAdapter`.
 
     Parameters
     ----------
@@ -56,7 +56,7 @@ class PairSimilarity(TwoSided):
         self.transformer = transformer
         self.query_transformer = query_transformer
 
-    def fit(self, X: Any, y: Any = None, language: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, language: Any = None, corpus: Any = None) -> Self:
         """Fit the transformer on the samples in the pairs.
 
         Parameters
@@ -64,15 +64,13 @@ class PairSimilarity(TwoSided):
         X : n pairs
             (n, 2) texts, (n, 2, width) vectors, a list of 2-tuples or a two-column frame.
         y : array-like of shape (n,), optional
-            Only checked.
+            Gold scores or matches, for a step that learns from pairs.
         language : str, tuple of two str, or array-like of shape (n,) or (n, 2), optional
             Passed to the steps that take it.
+        corpus : single samples, optional
+            More documents to fit on. They count as second sides.
         """
-        first, second = check_pairs(X)
-        if y is not None:
-            check_scores(y, len(first))
-        labels = join_language(*check_pair_language(language, len(first)))
-        training = Training(join_samples(first, second), labels, n_queries=len(first))
+        training = Training.of_pairs(X, y, language, corpus)
         self.query_transformer_, self.transformer_ = self._learn(training)
         return self
 

@@ -18,6 +18,7 @@ from skiso.export._sentence_transformer import from_texts, to_sentence_transform
 from skiso.export._stages import normalized, vector_stages
 from skiso.text import TextEncoder
 from skiso.transforms import Affine
+from skiso.transforms._document_map import DocumentMap
 from skiso.transforms._unit_length import UnitLength
 
 Runtime = Callable[[NDArray[np.float32]], NDArray[Any]]
@@ -45,6 +46,11 @@ def write_model(estimator: Step, path: Path, model: Any, language: Any, normaliz
     usage = "SentenceTransformer loads it, with or without skiso."
     if not is_stock:
         usage = "SentenceTransformer loads it with skiso installed and trust_remote_code=True."
+    if any(isinstance(step, DocumentMap) for step in steps_of(sides.document, "document")):
+        usage += (
+            " Only documents need skiso, once and offline, since each gets a correction of its "
+            "own. For serving, export the queries' side alone: it needs no skiso."
+        )
     if sides.differ:
         usage += " Call encode_query for queries and encode_document for documents."
     return Written(usage, float(difference))

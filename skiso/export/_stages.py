@@ -16,6 +16,7 @@ from skiso._core.params import check_flag
 from skiso.exceptions import NotExpressibleError, Option
 from skiso.text import TextEncoder, TokenPooler
 from skiso.transforms import Affine, ClusterNullifier, PerLanguage
+from skiso.transforms._document_map import DocumentMap
 from skiso.transforms._unit_length import UnitLength
 
 Stage: TypeAlias = Affine | ClusterNullifier | Normalizer
@@ -105,6 +106,12 @@ def _of_step(step: BaseEstimator, language: object) -> list[Stage]:
         return []
     if kind.__module__.startswith("skiso.") and hasattr(step, "_as_affine"):
         return [step._as_affine()]
+    if kind is DocumentMap:
+        raise NotExpressibleError(
+            "A CorpusAdapter corrects each document in a way of its own, so documents go through "
+            "skiso's transform, once and offline. The queries' side exports to any runtime that "
+            "can normalize."
+        )
     if kind is TruncatedSVD:
         return [Affine(step.components_.T)]
     if kind in (PCA, IncrementalPCA):

@@ -3,7 +3,7 @@
 Documents with equal scores count as the average over all their orders.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -36,24 +36,38 @@ class Ranks(NamedTuple):
         """Rank by dot product. ``documents`` gives vectors by position, and is asked once each."""
         if n_documents < 2:
             raise ValueError("Retrieval needs at least 2 distinct documents to choose from, got 1.")
-        links = links.take(np.argsort(links.query, kind="stable"))
-        bounds = np.searchsorted(links.query, np.arange(len(queries) + 1)).tolist()
         # The relevant documents go first, since their scores are what the others' are set against.
         relevant = np.unique(links.document)
         others = np.setdiff1d(np.arange(n_documents), relevant, assume_unique=True)
-        blocks = [others[rows] for rows in row_blocks(len(others), queries.shape[1], scale=4)]
-        column, own = positions(links.document, relevant), np.empty(len(links.query))
-        ahead, reached = np.zeros((2, len(own)), dtype=np.intp)
-        for block in [relevant, *blocks]:
+        later = [others[rows] for rows in row_blocks(len(others), queries.shape[1], scale=4)]
+
+        def by_query(block: Rows) -> Iterator[NDArray[Any]]:
             vectors = documents(block)
             for rows in row_blocks(len(queries), len(block), scale=4):
-                for query, scores in enumerate(queries[rows] @ vectors.T, start=rows.start):
-                    mine = slice(bounds[query], bounds[query + 1])
-                    if block is relevant:
-                        own[mine] = scores[column[mine]]
-                    rivals = np.sort(scores[scores >= float(own[mine].min()) - 2 * _TIE])
-                    ahead[mine] += len(rivals) - rivals.searchsorted(own[mine] + _TIE)
-                    reached[mine] += len(rivals) - rivals.searchsorted(own[mine] - _TIE)
+                yield from queries[rows] @ vectors.T
+
+        return cls._count(map(by_query, [relevant, *later]), links, relevant)
+
+    @classmethod
+    def of_scores(cls, scores: NDArray[Any], links: Links) -> Self:
+        """From a whole matrix of shape (n_queries, n_documents)."""
+        return cls._count([scores], links, np.arange(scores.shape[1]))
+
+    @classmethod
+    def _count(cls, blocks: Iterable[Iterable[NDArray[Any]]], links: Links, first: Rows) -> Self:
+        """Each block gives every query's scores. The documents of the first are ``first``."""
+        links = links.take(np.argsort(links.query, kind="stable"))
+        bounds = np.searchsorted(links.query, np.arange(links.query[-1] + 2)).tolist()
+        column, own = positions(links.document, first), np.empty(len(links.query))
+        ahead, reached = np.zeros((2, len(own)), dtype=np.intp)
+        for number, block in enumerate(blocks):
+            for query, scores in enumerate(block):
+                mine = slice(bounds[query], bounds[query + 1])
+                if number == 0:
+                    own[mine] = scores[column[mine]]
+                rivals = np.sort(scores[scores >= float(own[mine].min()) - 2 * _TIE])
+                ahead[mine] += len(rivals) - rivals.searchsorted(own[mine] + _TIE)
+                reached[mine] += len(rivals) - rivals.searchsorted(own[mine] - _TIE)
         order = np.lexsort((ahead, links.query))
         return cls(links.take(order), ahead[order], (reached - ahead)[order])
 

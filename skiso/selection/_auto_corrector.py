@@ -44,13 +44,13 @@ class AutoCorrector(_FitTransformUnlessPairs, TransformerMixin, TwoSided):
     task : {"search", "duplicates", "clustering", "classification", "sts", "retrieval"}
     encoder, candidates, protocol, fit_on, fit_on_language, max_width, cv, metric, n_jobs, \
 random_state, progress, query_prompt, document_prompt, k, precision, exclude, extra_candidates, \
-savable
+savable, clusterer, unlabeled
         As in :func:`compare`.
 
     Attributes
     ----------
     best_name_ : str
-        Without labels it is "no change", with a warning.
+        Without labels it is what ``compare`` advises, or else "no change", with a warning.
     comparison_ : Comparison
     transformer_, query_transformer_ : transformer or None
         The fitted winner, for ``transform`` and for ``transform_queries``.
@@ -100,6 +100,8 @@ savable
         exclude: Any = None,
         extra_candidates: Any = None,
         savable: bool = False,
+        clusterer: Any = None,
+        unlabeled: Any = None,
     ) -> None:
         self.task = task
         self.encoder = encoder
@@ -120,6 +122,8 @@ savable
         self.exclude = exclude
         self.extra_candidates = extra_candidates
         self.savable = savable
+        self.clusterer = clusterer
+        self.unlabeled = unlabeled
 
     def fit(
         self,
@@ -139,6 +143,8 @@ savable
             if self.max_width is not None:
                 raise ValueError(f"AutoCorrector has nothing to apply. {comparison.verdict}")
             warnings.warn(f"AutoCorrector changes nothing. {comparison.verdict}", stacklevel=2)
+        elif comparison.metric is None:
+            warnings.warn(f"AutoCorrector had no labels. {comparison.verdict}", stacklevel=2)
         samples = check_pairs(X)[0] if self._rows() == "pairs" else check_samples(X)
         self._kind, self._width = form_of(samples)
         if self._kind == "vectors":

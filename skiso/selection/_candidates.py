@@ -28,6 +28,7 @@ from skiso.transforms._projection import Projection
 NO_CHANGE = "no change"
 
 _WIDTHS = (16, 64, 256)
+_CONTRASTIVE_FROM = 500  # Queries. With fewer it does no better than the closed form.
 
 
 class Candidate(NamedTuple):
@@ -39,6 +40,10 @@ class Candidate(NamedTuple):
     @property
     def needs(self) -> Needs:
         return needs_of(self.estimator)
+
+    @property
+    def is_supervised(self) -> bool:
+        return self.needs in ("labels", "pairs")
 
     @property
     def is_savable(self) -> bool:
@@ -62,13 +67,24 @@ class Situation(NamedTuple):
     on_missing: str | None  # For PerLanguage; None if a fit would not see two languages.
     max_width: int | None  # None unless it is less than the width.
     seed: int
+    n_taught: int = 0  # The fewest distinct rows whose labels or links a fit may see.
+
+    def sized(self, name: str) -> str:
+        return name if self.max_width is None else f"{name} {self.max_width}"
+
+    def pair_methods(self) -> list[tuple[str, str]]:
+        contrastive = [("contrastive", "contrastive")] * (self.n_taught >= _CONTRASTIVE_FROM)
+        return [("pair whitening", "closed-form"), *contrastive]
 
 
-def default_candidates(case: Situation, of_task: Iterable[Candidate]) -> list[Candidate]:
-    found = [*of_task, *_reductions(case)]
+def default_candidates(
+    case: Situation, of_task: Iterable[Candidate], *, reductions: bool
+) -> list[Candidate]:
+    found = [*of_task, *(_reductions(case) if reductions or case.max_width else ())]
     if case.max_width is None:
         found = [*_full_width(case), *found, *_token_level(case)]
-    return [Candidate(NO_CHANGE, None), *found]
+    usable = (own for own in found if case.n_taught or not own.is_supervised)
+    return [Candidate(NO_CHANGE, None), *usable]
 
 
 def edited(found: list[Candidate], exclude: Any, extra: list[Candidate]) -> dict[str, Candidate]:

@@ -38,6 +38,11 @@ CATALOGUE = {
     "cluster-nullifier": Method(
         "skiso:ClusterNullifier", {}, "n_components n_clusters", {"cluster nullifier": {}}
     ),
+    "neighbours": Method("skiso:NeighborWhitener", {}, "n_components regularization"),
+    "classes": Method("skiso:ClassWhitener", {}, "n_components regularization unlabeled"),
+    "pairs": Method("skiso:PairAdapter", {}, "n_components regularization"),
+    "contrastive": Method("skiso:PairAdapter", {"method": "contrastive"}, "n_components"),
+    "corpus": Method("skiso:CorpusAdapter"),
     "centre-each-language": Method("skiso:PerLanguage"),
     "erase-language": Method("skiso:LanguageEraser", {}, "n_components"),
     "isotropic": Method("skiso:IsotropicEncoder"),

@@ -29,8 +29,9 @@ from skiso.selection._splits import (
     resolve_protocol,
 )
 from skiso.selection._statistics import paired_differences
+from skiso.selection._subjects import on_new_subjects, on_shared_documents, outweighs
 from skiso.selection._threshold import describe_thresholds
-from skiso.selection._verdict import NO_LABELS, decide
+from skiso.selection._verdict import NO_LABELS, advise, decide, points
 from skiso.selection._views import View, make_views
 from skiso.selection._winner import ship
 from skiso.selection.tasks import task_class
@@ -63,12 +64,14 @@ def compare(
     exclude: Any = None,
     extra_candidates: Any = None,
     savable: bool = False,
+    clusterer: Any = None,
+    unlabeled: Any = None,
 ) -> Comparison:
     """Score corrections against the untouched input, and name the one to use.
 
-    Corrections are fitted without ``y``. The winner is "no change" unless a gain is clear
-    after allowing for the number of candidates: if none is truly better, another is named
-    at most about 5% of the time.
+    Some corrections learn from ``y``, and never from that of a row that they are scored on. The
+    winner is "no change" unless a gain is clear after allowing for the number of candidates: if
+    none is truly better, another is named at most about 5% of the time.
 
     Parameters
     ----------
@@ -79,7 +82,7 @@ def compare(
         list of document positions or a dict of position to grade. For "duplicates", 0/1,
         True/False or yes/no. Gold scores for "sts", classes for "clustering" and
         "classification", none for "retrieval". Without classes, the result describes the
-        candidates and names no winner.
+        candidates, and for clustering advises one.
     task : {"search", "duplicates", "clustering", "classification", "sts", "retrieval"}
         Clustering is by k-means, and classification by a logistic regression.
     encoder : str, TextEncoder or fitted transformer, optional
@@ -88,7 +91,8 @@ def compare(
     candidates : list or dict of transformers, optional
         Replaces the defaults; "no change" is always there. One that starts with a
         :class:`TokenPooler` reads tokens, and one that starts with an encoder reads texts. A
-        :class:`PairSimilarity` with a ``query_transformer`` treats the sides apart.
+        :class:`PairSimilarity` with a ``query_transformer`` treats the sides apart. One
+        whose scikit-learn tags require ``y`` gets the training rows' labels.
     language : str, tuple or array-like of shape (n,) or (n, 2), optional
         Adds language-aware candidates and a score per language.
     protocol : {"held-out", "transductive", "transfer"}, default="held-out"
@@ -134,6 +138,12 @@ def compare(
         Like ``candidates``, but added to the defaults.
     savable : bool, default=False
         Pass over a winner that :func:`save` cannot write, which is UMAP.
+    clusterer : "kmeans", "spherical", "hdbscan" or a clusterer, optional
+        For clustering. The default is k-means, with as many clusters as classes. Your own is
+        used as it is, but for its seed.
+    unlabeled : label, optional
+        What marks a row without a class, such as -1. None, NaN and "" always do. Such rows are
+        not scored, and still help the fit.
 
     Returns
     -------
@@ -157,8 +167,9 @@ def compare(
     ('drop one', 'correction = make_pipeline(skiso.AllButTheTop(n_components=1), Normalizer())')
     """
     options = {"corpus": corpus, "corpus_language": corpus_language, "k": k, "precision": precision}
-    prompts = {"query_prompt": query_prompt, "document_prompt": document_prompt}
-    job = task_class(task)(metric, _seed(random_state), **options, **prompts)
+    options |= {"query_prompt": query_prompt, "document_prompt": document_prompt}
+    options |= {"clusterer": clusterer, "unlabeled": unlabeled}
+    job = task_class(task)(metric, _seed(random_state), **options)
     check_integer("max_width", max_width, minimum=1, optional=True)
     check_flag("progress", progress)
     check_flag("savable", savable)
@@ -169,7 +180,8 @@ def compare(
     def plan(data: Data) -> Run:
         data = job.merge_equals(data)
         units = independent_units(data, job, groups)
-        return Run(job, data, make_splits(data, job, protocol, fit_on, cv, units), units, max_width)
+        splits = make_splits(data, job, protocol, fit_on, cv, units)
+        return Run(job, data, splits, units, max_width, n_jobs, progress)
 
     # Read, encode and split. The first plan is there to refuse bad folds before the long work.
     data = job.read(X, y, language)
@@ -185,16 +197,40 @@ def compare(
 
     # Try the candidates, and choose.
     case = _situation(run, views)
-    tried = edited(given or default_candidates(case, job.candidates(case)), exclude, extra)
-    trials = run.trials(list(tried.values()), views, n_jobs, progress)
-    table = _table(trials, run)
-    barred = [name for name, own in tried.items() if savable and not own.is_savable]
-    best_name, verdict = decide(table, max_width, barred) if data.is_labelled else (None, NO_LABELS)
+    found = given or default_candidates(case, job.candidates(case), reductions=job.tries_reductions)
+    tried = edited(found, exclude, extra)
+    trials = run.trials(list(tried.values()), views)
+    table, notes = _table(trials, run), [*on_data(run), *(() if given else on_defaults(run, case))]
+
+    def objection(name: str) -> str | None:
+        if savable and not tried[name].is_savable:
+            return "cannot be saved"
+        if tried[name].needs != "pairs" or run.data.corpus is None:
+            return None
+        is_random = protocol == "held-out" and groups is None and is_integer(cv)
+        if is_random and (elsewhere := on_new_subjects(run, tried[name], views)) is not None:
+            if outweighs(elsewhere, table["difference"][name]):
+                return f"on subjects that it was not fitted on it loses {points(elsewhere, -1)}"
+            notes.append(
+                f"Fitted on half the queries' subjects, the winner gains "
+                f"{points(elsewhere)} on the other half."
+            )
+        notes.extend(on_shared_documents(run, trials[NO_CHANGE], trials[name]))
+        return None
+
+    best_name, verdict = None, NO_LABELS
+    if data.is_labelled:
+        best_name, verdict = decide(table, max_width, objection)
+    elif not given and data.n_rows >= job.advises_from:
+        name, evidence = job.advice(case)
+        if name in tried and not trials[name].failed:
+            best_name, verdict = advise(name, evidence)
 
     # Fit the winner on all that it may see.
     winner = tried[best_name or NO_CHANGE]
-    split, width = final_split(run.data, job, protocol, run.splits), table["width"][winner.name]
-    sides, code = ship(winner, views[winner.view], run, split, width)
+    sides, code = ship(
+        winner, views[winner.view], run, final_split(run.data, job, protocol, run.splits)
+    )
     pairs = None if best_name is None else _pairs(trials[NO_CHANGE], trials[best_name])
     cutoff: dict[str, float] = {}
     if job.has_threshold and pairs is not None:
@@ -208,11 +244,7 @@ def compare(
         protocol=protocol,
         metric=job.label if data.is_labelled else None,
         n_rows=len(np.unique(run.scored)),
-        notes=[
-            *on_data(run),
-            *(() if given else on_defaults(run, case)),
-            *on_winner(run, winner, sides, views["vectors"].samples),
-        ],
+        notes=[*notes, *on_winner(run, winner, sides, views["vectors"].samples)],
         _results=table,
         _fitted_sides=sides,
         _pairs=pairs,
@@ -258,6 +290,8 @@ def _situation(run: Run, views: dict[str, View]) -> Situation:
         on_missing=on_missing,
         max_width=max_width if max_width is not None and max_width < width else None,
         seed=run.task.seed,
+        n_taught=min(len(np.unique(run.units[data.can_score(own.train)])) for own in run.splits)
+        * data.is_labelled,
     )
 
 

@@ -28,8 +28,8 @@ class Comparison(Saved):
     Attributes
     ----------
     best_name : str or None
-        The winner, which is "no change" unless a gain is clear. None without labels, or if
-        nothing fits within ``max_width``.
+        The winner, which is "no change" unless a gain is clear. Without labels it is advice
+        for clustering, and otherwise None. None too if nothing fits within ``max_width``.
     best_estimator : transformer or None
         The winner, fitted on all rows (under "transfer", on ``fit_on``). It transforms single
         samples of the kind that was compared: texts, tokens or vectors.

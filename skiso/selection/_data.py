@@ -7,18 +7,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skiso._core.arrays import Stack
 from skiso._core.duplicates import identify
 from skiso._core.labels import (
     Language,
-    check_classes,
     check_language,
     check_pair_language,
+    check_partial_classes,
     complete_language_codes,
     join_language,
 )
 from skiso._core.links import Links, Rows
-from skiso._core.pairs import Samples, check_pairs, check_samples, describe, is_texts, join_samples
+from skiso._core.pairs import (
+    Samples,
+    check_pairs,
+    check_samples,
+    describe,
+    followed_by,
+    join_samples,
+)
 from skiso.exceptions import Option, OptionError
 
 
@@ -47,12 +53,15 @@ class Data:
     n_extra: int = 0
 
     @classmethod
-    def of_samples(cls, X: Any, y: Any, language: Any, task: str) -> Self:
+    def of_samples(cls, X: Any, y: Any, language: Any, task: str, unlabeled: Any = None) -> Self:
         _refuse_pairs(X, task)
         samples = check_samples(X)
         labels = _complete(check_language(language, len(samples)))
-        classes = None if y is None else check_classes(y, len(samples))
-        return cls(samples, len(samples), labels, identify(samples)[0], classes)
+        data = cls(samples, len(samples), labels, identify(samples)[0])
+        if y is None:
+            return data
+        classes = check_partial_classes(y, len(samples), unlabeled)
+        return replace(data, y=classes, scorable=classes >= 0)
 
     @classmethod
     def of_pairs(cls, X: Any, language: Any, task: str) -> Self:
@@ -73,11 +82,6 @@ class Data:
         return replace(self, **fields)
 
     def with_corpus(self, documents: Samples, language: Any) -> Self:
-        if describe(documents) != describe(self.samples):
-            raise ValueError(
-                f"The corpus holds {describe(documents)}, but X holds {describe(self.samples)}; "
-                "they must be alike."
-            )
         if language is None and self.language is not None:
             if len(known := set(self.language[-self.n_rows :])) > 1:
                 problem = "X is in several languages, so the corpus needs its own labels: set "
@@ -104,12 +108,7 @@ class Data:
     def _followed_by(self, more: Samples, language: Language) -> Self:
         if language is not None and self.language is None:
             raise ValueError("A corpus has language labels, so X needs its language= too.")
-        is_vectors = isinstance(more, np.ndarray) and not is_texts(more)
-        samples: Any = (
-            Stack(self.samples, np.asarray(more))
-            if is_vectors
-            else join_samples(self.samples, more)
-        )
+        samples = followed_by(self.samples, more, "The corpus")
         labels = join_language(self.language, language)
         return replace(self, samples=samples, language=labels, identity=identify(samples)[0])
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from skiso._core.compose import Sides
+from skiso._core.training import MAX_FIT_DOCUMENTS
 from skiso.selection._candidates import Candidate, Situation
 from skiso.selection._run import Run
-from skiso.selection._splits import MAX_FIT_DOCUMENTS
 from skiso.text._views import MAX_TOKENS
 
 
@@ -30,6 +30,11 @@ def on_defaults(run: Run, case: Situation) -> Iterator[str]:
             "No token-level candidates: they need a TextEncoder on a transformer model, and "
             f"at most {MAX_TOKENS:,} tokens."
         )
+    if run.data.is_labelled and not case.n_taught:
+        yield (
+            "No candidates that learn from labels or pairs: under this protocol, all that they "
+            "could learn from belong to scored rows."
+        )
     languages = set() if run.data.language is None else set(run.data.language) - {None}
     if len(languages) > 1 and case.on_missing is None:
         yield "No language-aware candidates: they need two labelled languages to fit on."
@@ -43,6 +48,11 @@ def on_defaults(run: Run, case: Situation) -> Iterator[str]:
 def on_winner(run: Run, winner: Candidate, sides: Sides, vectors: Any) -> Iterator[str]:
     if sides.differ:
         yield "The winner has two sides: send queries through best_query_estimator."
+    if winner.is_supervised and run.task.trains_on_labels:
+        yield (
+            "The winner was fitted on these labels. To test a classifier on the same rows, refit "
+            "it in each fold, as a step of the pipeline."
+        )
     if winner.estimator is None and run.task.by_cosine and not run.task.always_normalizes:
         rows = run.data.samples_of(run.scored[:1000])
         if np.abs(np.linalg.norm(vectors[rows].astype(np.float64), axis=1) - 1).max() > 1e-2:

@@ -70,6 +70,8 @@ class Run:
     splits: list[Split]
     units: Rows  # Of each row. Rows that share one are not independent.
     max_width: int | None
+    n_jobs: int | None
+    progress: bool
 
     @property
     def parts(self) -> list[Part]:
@@ -80,18 +82,14 @@ class Run:
         """The scored rows of all parts, in order."""
         return np.concatenate([part.test for part in self.parts])
 
-    def trials(
-        self, candidates: list[Candidate], views: dict[str, View], n_jobs: int | None, show: bool
-    ) -> dict[str, Trial]:
+    def trials(self, candidates: list[Candidate], views: dict[str, View]) -> dict[str, Trial]:
         """Each candidate's results. On a large corpus, only a shortlist searches all of it."""
         corpus = self.data.corpus
         if corpus is None or len(corpus) <= SHORTLIST_FROM or len(candidates) <= _FINALISTS + 1:
-            return self._trials(candidates, views, n_jobs, show)
+            return self._trials(candidates, views)
         drawn = np.random.default_rng(self.task.seed).permutation(corpus)[: SHORTLIST_FROM // 4]
         sample = np.union1d(drawn, self.data.links_of(self.scored).document)
-        first = replace(self, data=self.data.changed(corpus=sample))._trials(
-            candidates, views, n_jobs, show
-        )
+        first = replace(self, data=self.data.changed(corpus=sample))._trials(candidates, views)
         ranked = sorted(
             (own for own in candidates[1:] if not first[own.name].failed),
             key=lambda own: (not self.allows(first[own.name]), -first[own.name].score),
@@ -99,25 +97,25 @@ class Run:
         for own in ranked[_FINALISTS:]:
             note = f"not shortlisted, by its score among {len(sample):,} of the documents"
             first[own.name] = Trial(True, note, first[own.name].width)
-        return first | self._trials([candidates[0], *ranked[:_FINALISTS]], views, n_jobs, show)
+        return first | self._trials([candidates[0], *ranked[:_FINALISTS]], views)
 
     def allows(self, trial: Trial) -> bool:
         return self.max_width is None or (trial.width or 0) <= self.max_width
 
-    def _trials(
-        self, candidates: list[Candidate], views: dict[str, View], n_jobs: int | None, show: bool
-    ) -> dict[str, Trial]:
+    def _trials(self, candidates: list[Candidate], views: dict[str, View]) -> dict[str, Trial]:
         # A job is one split of one candidate, or of all those that can share its moments.
         sharing = [own for own in candidates if own.shares_moments]
         jobs = [[own] for own in candidates if not own.shares_moments] + [sharing] * bool(sharing)
         untouched = None if self.data.is_labelled else views["vectors"].samples
-        results = Parallel(n_jobs=n_jobs, return_as="generator")(
+        results = Parallel(n_jobs=self.n_jobs, return_as="generator")(
             delayed(self._job)(job, views.get(job[0].view), split, untouched)
             for job in jobs
             for split in self.splits
         )
         trials = {candidate.name: Trial() for candidate in candidates}
-        with progress_bar("Comparing", len(trials) * len(self.splits), "fit", show=show) as bar:
+        with progress_bar(
+            "Comparing", len(trials) * len(self.splits), "fit", show=self.progress
+        ) as bar:
             for result in results:
                 for name, trial in result.items():
                     trials[name] += trial
@@ -131,6 +129,9 @@ class Run:
         if view is None:
             note = f"failed: it reads {candidates[0].view}, which this input does not give"
             return {candidate.name: Trial(failed=True, note=note) for candidate in candidates}
+        if candidates[0].is_supervised and not len(split.train):
+            note = "left out: every label that it could learn from belongs to a scored row"
+            return {candidates[0].name: Trial(failed=True, note=note)}
         training, trials = split.training(self.data, view.samples), {}
         shared = FitRows(training.samples)
         for candidate in candidates:

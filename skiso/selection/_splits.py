@@ -11,12 +11,11 @@ from skiso._core.labels import take
 from skiso._core.links import Rows
 from skiso._core.pairs import Samples
 from skiso._core.params import check_choice, check_integer, is_integer
-from skiso._core.training import Training
+from skiso._core.training import MAX_FIT_DOCUMENTS, Training
 from skiso.selection._data import Data, Part
 from skiso.selection._task import Task
 
 MIN_SCORED_ROWS = 5
-MAX_FIT_DOCUMENTS = 50_000
 
 
 class Split(NamedTuple):
@@ -35,7 +34,7 @@ class Split(NamedTuple):
                 links = links._replace(query=first[links.query]).merged()
                 queries = first[queries]
             links = links.within(queries, documents)
-            return Training(*own, n_queries=len(queries), links=links)
+            return Training(*own, len(queries), links=links, is_graded=data.y is not None)
         if data.y is None or data.links is not None:
             return Training(*own)
         labels = np.full(len(data.samples), -1)
@@ -86,7 +85,7 @@ def make_splits(
     if names_language(fit_on):
         source = _rows_in_language(data, str(fit_on))
         scored = np.setdiff1d(scored, source)
-    scored = data.can_score(scored)
+    looked_at, scored = scored, data.can_score(scored)
     if (n_distinct := len(np.unique(units[scored]))) < MIN_SCORED_ROWS:
         raise ValueError(
             f"Too few rows: {n_distinct} distinct rows or groups are left to score, and at "
@@ -94,7 +93,7 @@ def make_splits(
         )
     train = source[~np.isin(units[source], units[scored])]
     if not (task.trains_on_labels and data.is_labelled):
-        parts = [Part(scored, scored)]
+        parts = [Part(looked_at, scored)]
     elif len(train) == len(source):
         parts = [Part(source, scored)]
     else:  # The probe would learn the labels of the scored rows, or of their translations.
@@ -164,7 +163,7 @@ def _folds(data: Data, task: Task, cv: Any, units: Rows) -> list[Part]:
     if data.y is not None:
         # A probe needs two classes to learn from; a correlation or clustering, to be scored on.
         for fold, part in enumerate(parts):
-            rows = part.train if task.trains_on_labels else part.test
+            rows = data.can_score(part.train) if task.trains_on_labels else part.test
             if len(np.unique(data.y[rows])) < 2:
                 raise ValueError(
                     f"Too few rows for these folds: y is the same in all {len(rows)} rows of "

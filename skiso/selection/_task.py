@@ -4,6 +4,7 @@ Every score is, to first order, the mean of one value per row: the score plus th
 influence. Those values give paired standard errors without resampling.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
@@ -42,6 +43,8 @@ class Task:
     by_cosine = False  # Then a winner ends in normalization,
     always_normalizes = False  # and so, with this, does no change.
     has_threshold = False
+    advises_from = math.inf  # With this many rows and no labels, ``advice`` names a candidate.
+    tries_tokens = tries_reductions = True  # Among the default candidates.
     fits_on_shared = False  # Whether a sample that is also in a scored row may be fitted on.
 
     def __init__(self, metric: str | None, seed: int, **options: Any) -> None:
@@ -52,11 +55,6 @@ class Task:
         self.given = {name: value for name, value in options.items() if value is not None}
         if idle := [name for name in self.given if name not in self.options]:
             raise OptionError(Option(idle[0]), f" does not apply to the task {self.name!r}.")
-
-    @property
-    def tries_tokens(self) -> bool:
-        """Not for a corpus of its own, whose tokens are too many to correct in every fold."""
-        return self.rows != "queries"
 
     def read(self, X: Any, y: Any, language: Any) -> Data:
         raise NotImplementedError
@@ -87,6 +85,10 @@ class Task:
     def candidates(self, case: Situation) -> Iterator[Candidate]:
         """Default candidates for this task alone."""
         yield from ()
+
+    def advice(self, case: Situation) -> tuple[str, str]:
+        """Without labels: a default candidate to use all the same, and the evidence for it."""
+        raise NotImplementedError
 
     def notes(self, data: Data, parts: list[Part]) -> Iterator[str]:
         yield from ()

@@ -1,5 +1,7 @@
 """Choose the winner from the table of results, and say why in a sentence."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
 from skiso.selection._candidates import NO_CHANGE
@@ -11,13 +13,23 @@ NO_LABELS = (
 
 
 def decide(
-    results: pd.DataFrame, max_width: int | None, unsavable: list[str]
+    results: pd.DataFrame, max_width: int | None, objection: Callable[[str], str | None]
 ) -> tuple[str | None, str]:
-    """The winner's name, if any, and the verdict."""
-    if (best := _choose(results, max_width))[0] not in unsavable:
-        return best
-    name, verdict = _choose(results.drop(unsavable), max_width)
-    return name, f"{best[0]!r} would win, but cannot be saved, so this is among the rest. {verdict}"
+    """The winner's name, if any, and the verdict. ``objection`` may give a reason against one."""
+    passed_over = ""
+    while True:
+        name, verdict = _choose(results, max_width)
+        if name in (None, NO_CHANGE) or (reason := objection(str(name))) is None:
+            return name, passed_over + "Of the rest: " * bool(passed_over) + verdict
+        passed_over += f"{name!r} would win, but {reason}. "
+        results = results.drop(name)
+
+
+def advise(name: str, evidence: str) -> tuple[str, str]:
+    return name, (
+        f"Advice, not a test: use {name!r}. {evidence} Without labels nothing shows that it helps "
+        "here; label a few hundred rows, leave the rest None, and pass them as y."
+    )
 
 
 def _choose(results: pd.DataFrame, max_width: int | None) -> tuple[str | None, str]:
@@ -31,7 +43,7 @@ def _choose(results: pd.DataFrame, max_width: int | None) -> tuple[str | None, s
     if others["clear"].any():
         best = str(others["score"][others["clear"]].idxmax())
         return best, (
-            f"Use {best!r}: it gains {_points(results.loc[best])} over no change, which is "
+            f"Use {best!r}: it gains {points(results.loc[best])} over no change, which is "
             f"clear even among {len(others)} candidate{'s' * (len(others) > 1)}."
         )
     if others.empty:
@@ -41,7 +53,7 @@ def _choose(results: pd.DataFrame, max_width: int | None) -> tuple[str | None, s
         return NO_CHANGE, "Keep the vectors as they are: no candidate scores higher."
     return NO_CHANGE, (
         f"Keep the vectors as they are: the best candidate, {best!r}, gains "
-        f"{_points(results.loc[best])}, which could be luck among {len(others)}."
+        f"{points(results.loc[best])}, which could be luck among {len(others)}."
     )
 
 
@@ -50,13 +62,13 @@ def _narrowest_loss(allowed: pd.DataFrame, max_width: int | None) -> tuple[str |
         return None, f"No winner: no candidate gave vectors of width {max_width} or less."
     best = str(allowed["score"].idxmax())
     row = allowed.loc[best]
-    effect = f"costs {_points(row, sign=-1)}" if row["difference"] < 0 else f"gains {_points(row)}"
+    effect = f"costs {points(row, sign=-1)}" if row["difference"] < 0 else f"gains {points(row)}"
     return best, (
         f"Use {best!r}: it is the best of width {max_width} or less, and {effect} against the "
         "full-width input."
     )
 
 
-def _points(row: pd.Series, sign: int = 1) -> str:
+def points(row: pd.Series, sign: int = 1) -> str:
     low, high = sorted(100 * sign * row[end] for end in ("low", "high"))
     return f"{100 * sign * row['difference']:z.1f} points (95% interval {low:z.1f} to {high:z.1f})"

@@ -78,7 +78,7 @@ def make_views(
             raise ValueError(f"Prompts need a model's name or a TextEncoder, got {encoder!r:.60}.")
         encoded = apply(_frozen(encoder), list(samples), data.language)
         return texts | _from_encoded(encoded, _frozen(encoder))
-    sides = _prompted(clone(encoder), prompts)
+    sides = prompted(clone(encoder), prompts)
     if not sides.differ:
         return texts | _encode(sides.document, samples, with_tokens)
     queries = _encode(sides.query, samples[: data.n_rows], with_tokens)
@@ -92,7 +92,7 @@ def make_views(
     }
 
 
-def _prompted(encoder: TextEncoder, prompts: Prompts | None) -> Sides:
+def prompted(encoder: TextEncoder, prompts: Prompts | None) -> Sides:
     """A side's prompt is the one given, else the encoder's, else the model's for that side."""
     if prompts is None:
         return Sides.of(encoder)

@@ -11,13 +11,14 @@ from skiso.selection._candidates import Candidate
 from skiso.selection._code import as_code
 from skiso.selection._run import Run
 from skiso.selection._splits import Split
-from skiso.selection._views import View
+from skiso.selection._views import Embedder, View
 from skiso.transforms._unit_length import UnitLength
 
 
-def ship(winner: Candidate, view: View, run: Run, split: Split, width: int) -> tuple[Sides, str]:
+def ship(winner: Candidate, view: View, run: Run, split: Split) -> tuple[Sides, str]:
     """The winner, fitted on ``split``, and a line that builds it unfitted."""
-    sides = view.steps.then(fit_sides(winner.estimator, split.training(run.data, view.samples)))
+    fitted = fit_sides(winner.estimator, split.training(run.data, view.samples))
+    sides = view.steps.then(fitted)
     steps = own_steps(winner.estimator)
     if view.steps.differ:
         steps.insert(0, PairSimilarity(view.steps.document, query_transformer=view.steps.query))
@@ -27,7 +28,11 @@ def ship(winner: Candidate, view: View, run: Run, split: Split, width: int) -> t
     # A dot product and a distance rank as the cosines did only between vectors of length 1.
     task, is_changed = run.task, winner.estimator is not None
     if (task.always_normalizes or (task.by_cosine and is_changed)) and not _ends_in_unit(steps):
-        sides = sides.then(Sides.of(UnitLength().fit(np.ones((1, width)))))
+        sides = sides.then(
+            Sides.of(
+                UnitLength().fit(Embedder(fitted, view.samples, run.data).of_rows(np.arange(1)))
+            )
+        )
         steps.append(Normalizer())
     if sides.document is None or sides.query is None:
         identity = FunctionTransformer(feature_names_out="one-to-one").fit(view.samples[:1])
@@ -35,7 +40,7 @@ def ship(winner: Candidate, view: View, run: Run, split: Split, width: int) -> t
         steps = steps or [identity]
 
     whole: Step = chain(steps)
-    if sides.differ and not isinstance(whole, PairSimilarity):
+    if (sides.differ or winner.needs == "pairs") and not isinstance(whole, PairSimilarity):
         whole = PairSimilarity(whole)  # Unlike a pipeline, it can fit steps that read pairs.
     return sides, as_code(whole)
 

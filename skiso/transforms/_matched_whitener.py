@@ -11,14 +11,15 @@ from sklearn.utils import check_random_state
 
 from skiso._core.arrays import working_dtype
 from skiso._core.base import VectorTransformer, all_or_nothing
-from skiso._core.blocks import map_blocks, row_blocks
+from skiso._core.blocks import map_blocks
 from skiso._core.labels import check_language, language_codes, missing_language_error
-from skiso._core.moments import Moments, can_be_quick, group_means
+from skiso._core.moments import Moments, can_be_quick
 from skiso._core.neighbours import mutual_neighbours
 from skiso._core.params import check_real
-from skiso._core.spectrum import NULL_TOLERANCE, centre_and_multiply, spectrum
+from skiso._core.spectrum import NULL_TOLERANCE, centre_and_multiply
 from skiso._core.texts import check_words
 from skiso._core.vectors import check_input, in_memory
+from skiso._core.within import inverse_root, scatter_within
 from skiso.transforms._affine import Affine
 
 _MATCHED_ROWS = 5000
@@ -114,7 +115,7 @@ class MatchedWhitener(OneToOneFeatureMixin, VectorTransformer):
             )
 
         covariance = moments.covariance()
-        whitening = self._inverse_root(covariance)
+        whitening = inverse_root(covariance, self.regularization)
         codes, languages = language_codes(labels)
         if len(languages) > 1:
             n_matches, noise = self._between_translations(X, codes, whitening)
@@ -124,7 +125,7 @@ class MatchedWhitener(OneToOneFeatureMixin, VectorTransformer):
         if np.trace(noise) > NULL_TOLERANCE * np.trace(moments.scatter):
             share = self.mismatch * min(n_matches / X.shape[1], 1)
             noise *= np.trace(covariance) / np.trace(noise)
-            whitening = self._inverse_root((1 - share) * covariance + share * noise)
+            whitening = inverse_root((1 - share) * covariance + share * noise, self.regularization)
         self.mean_ = moments.mean.astype(working_dtype(X.dtype))
         self.whitening_ = whitening.astype(self.mean_.dtype)
         return self
@@ -137,10 +138,6 @@ class MatchedWhitener(OneToOneFeatureMixin, VectorTransformer):
 
     def _as_affine(self) -> Affine:
         return Affine(self.whitening_, mean=self.mean_)
-
-    def _inverse_root(self, covariance: NDArray[np.float64]) -> NDArray[np.float64]:
-        variances, axes = spectrum(covariance)
-        return axes.T / np.sqrt(variances + self.regularization * variances.mean()) @ axes
 
     def _between_translations(
         self, X: NDArray[Any], codes: NDArray[np.intp], whitening: NDArray[np.float64]
@@ -168,12 +165,7 @@ class MatchedWhitener(OneToOneFeatureMixin, VectorTransformer):
 
 def _within_words(X: NDArray[Any], words: Any) -> tuple[int, NDArray[np.float64]]:
     """The number of repeated occurrences, and their scatter about their words' means."""
-    scatter = np.zeros((X.shape[1], X.shape[1]))
     if words is None:
-        return 0, scatter
+        return 0, np.zeros((X.shape[1], X.shape[1]))
     codes, distinct = pd.factorize(np.array(check_words(words, len(X)), dtype=object))
-    means = group_means(X, codes, len(distinct))
-    for rows in row_blocks(*X.shape):
-        deviations = X[rows] - means[codes[rows]]
-        scatter += deviations.T @ deviations
-    return len(X) - len(distinct), scatter
+    return len(X) - len(distinct), scatter_within(X, codes)

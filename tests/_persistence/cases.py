@@ -67,12 +67,26 @@ def every_step():
     """Each of scikit-learn's steps that can be saved, fitted, held together by a pipeline."""
     X, y, steps = rows()[0], np.arange(120) % 3, []
     for name, cls in CLASSES.items():
-        if re.match(r"sklearn\.(?!pipe|froz|model|.*Binarizer)", name):
+        if re.match(r"sklearn\.(?!pipe|froz|model|.*(Binarizer|SCAN|Agglom))", name):
             steps.append(cls(**{"n_components": 2} if "Random" in name else {}).fit(X, y))
     return make_pipeline(*steps)
 
 
+def adapted():
+    X = rows()[0]
+    adapter = skiso.CorpusAdapter(skiso.PairAdapter(4, regularization=1), hub_weight=0.5, step=0.5)
+    return adapter.fit(X[20:60], np.arange(40) % 10, corpus=X[:20])
+
+
+def duplicates():
+    pairs, y = np.stack([rows()[0][:60], rows()[0][60:][::-1]], axis=1), np.arange(60) % 3 == 0
+    return skiso.AutoCorrector("duplicates", candidates=[skiso.PairAdapter()], cv=2).fit(pairs, y)
+
+
 CASES = {
+    "adapters": adapted,
+    "duplicates": duplicates,
+    "within": lambda: make_pipeline(skiso.NeighborWhitener(5), skiso.ClassWhitener()).fit(*rows()),
     "every-step": every_step,
     "affine": lambda: skiso.Affine(rows()[0][:6, :2], [1, 2], mean=np.arange(6)),
     "whitener": lambda: vectors(skiso.Whitener(4, regularization=0.5)),
@@ -113,6 +127,10 @@ def outputs(name, estimator):
         return np.column_stack([estimator.predict_proba(X), estimator.predict(X) == "es"])
     if name == "frames":
         return estimator.transform(pd.DataFrame(X, columns=list("abcdef")))[list("fa")].to_numpy()
+    if name == "adapters":
+        return np.vstack([estimator.transform(X), estimator.transform_queries(X)])
+    if name == "duplicates":
+        return np.append(estimator.transform(X), estimator.comparison_.threshold_for())
     if name == "two-sided":
         scores = estimator.comparison_.to_frame()["score"].to_numpy()[:2]
         return np.r_[estimator.transform(X).ravel(), estimator.transform_queries(X).ravel(), scores]

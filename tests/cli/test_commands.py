@@ -17,7 +17,7 @@ from sentence_transformers import SentenceTransformer
 import skiso
 from skiso.cli import main
 from skiso.datasets import load_sample, read_vectors
-from tests.helpers import blobs, cone, graded_pairs, write
+from tests.helpers import blobs, cone, graded_pairs, search_data, write
 
 
 def run(line, *more):
@@ -181,11 +181,13 @@ def error_of(line):
         ("compare X.npy --task sts", "pairs' first side"),
         ("compare X.npy X.npy --task sts", "sts needs scores"),
         ("compare X.npy --task clustering --labels texts.txt", "600 rows and texts.txt 2"),
-        ("compare X.npy --task clustering --save b.skiso", "--save needs labels"),
+        ("compare X.npy --task classification --save b.skiso", "--save needs labels"),
         ("compare X.npy --task clustering --fit-on en", "neither a file nor a language"),
         ("compare pairs.csv --task sts", "no model was given"),
         ("compare pairs.csv --task retrieval --model any", "--column score="),
         ("fit X.npy --method zca --clusters 3", "--clusters does not apply"),
+        ("fit X.npy --method classes", "classes needs labels"),
+        ("fit X.npy --method centre --labels texts.txt", "do not apply"),
         ("fit X.npy --method isotropic", "needs --model"),
         ("fit X.npy --method whiten --components 99", "n_components=99"),
         ("fit X.npy --method erase-language", "needs a language column"),
@@ -270,3 +272,55 @@ def test_duplicates_are_saved_with_their_threshold_before_anything_is_printed():
     os.close(writer)
     assert skiso.load("b.skiso").threshold_ == run(line)["threshold"]
     assert "'duplicates'" in run("compare pairs.npy --labels same.txt --task sts")["notes"][0]
+
+
+def test_the_methods_that_learn_from_labels_and_pairs():
+    X, y = blobs()
+    labels = np.where(np.arange(180) % 3, y, None)
+    pd.DataFrame({"embedding": list(X), "label": labels}).to_parquet("X.parquet")
+    queries, grades, corpus = search_data()
+    pairs, gold = graded_pairs()
+    for name, array in ("q", queries), ("c", corpus), ("pairs", pairs):
+        np.save(name, array)
+    np.savetxt("gold.txt", gold)
+    np.savetxt("qrels.tsv", np.c_[*grades.nonzero(), grades.data], fmt="%d", delimiter="\t")
+    search = "qrels.tsv --queries q.npy --corpus c.npy"
+    for line, estimator, rows in [
+        ("neighbours X.parquet --components 4", skiso.NeighborWhitener(4).fit(X), X),
+        ("classes X.parquet", skiso.ClassWhitener().fit(X, labels), X),
+        ("pairs pairs.npy", skiso.PairAdapter().fit(pairs), corpus),
+        (
+            "contrastive pairs.npy --scores gold.txt",
+            skiso.PairAdapter(method="contrastive").fit(pairs, gold),
+            corpus,
+        ),
+        (f"corpus {search}", skiso.CorpusAdapter().fit(queries, grades, corpus=corpus), corpus),
+    ]:
+        run(f"fit --method {line}")
+        assert_allclose(
+            skiso.load("model.skiso").transform(rows), estimator.transform(rows), atol=1e-8
+        )
+    assert "once and offline" in error_of("export model.skiso --to onnx")
+    assert run("export model.skiso --to onnx --queries")["difference"] < 1e-5
+    assert (
+        run("compare X.parquet --task clustering --exclude umap --clusterer HDBSCAN")["n_rows"]
+        == 120
+    )
+
+
+def test_a_corpus_adapter_serves_queries_without_skiso(tiny_model):
+    pd.DataFrame(load_sample().pairs[:40], columns=["query", "document"]).to_csv(
+        "p.csv", index=False
+    )
+    run("fit p.csv --method pairs --query-prompt q: --model", tiny_model)
+    assert run("export model.skiso")["difference"] < 1e-4
+    queries, corpus = load_sample().pairs[:40].T
+    auto = skiso.AutoCorrector("search", encoder=tiny_model, cv=2, max_width=18)
+    auto.set_params(candidates=[skiso.CorpusAdapter(skiso.PairAdapter(16), step=0.3)])
+    skiso.save(auto.fit(queries, np.arange(40), corpus=corpus), "b.skiso")
+    printed = CliRunner().invoke(main, ["export", "b.skiso"]).stdout
+    assert "Only documents need skiso" in printed
+    whole = SentenceTransformer("b-model", trust_remote_code=True)
+    assert_allclose(whole.encode_document(list(corpus)), auto.transform(corpus), atol=1e-4)
+    served = SentenceTransformer(run("export b.skiso --queries")["output"])
+    assert_allclose(served.encode(list(queries)), auto.transform_queries(queries), atol=1e-4)

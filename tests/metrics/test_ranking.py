@@ -21,7 +21,7 @@ def trec(grades, scores):
     """Each query's scores by (metric, k). trec_eval has no cut-off for the reciprocal rank."""
     judged, run = (
         {str(q): {str(d): kind(row[d]) for d in np.flatnonzero(row)} for q, row in enumerate(rows)}
-        for rows, kind in ((grades, int), (scores + 9, float))
+        for rows, kind in ((grades, int), (1 + scores.argsort().argsort(), float))
     )
     names = {("ndcg", None): "ndcg", ("map", None): "map", ("mrr", None): "recip_rank"}
     for k in 3, 10:

@@ -256,6 +256,7 @@ def test_umap_is_tried_for_clustering_if_installed(monkeypatch):
         clustering.TASK(None, 0),
         Situation(20, 99, frozenset(), False, True, None, None, 0),
     )
+    task.read(LOUD, CLASSES, None)
     assert "UMAP 10" in [own.name for own in task.candidates(case)]
     monkeypatch.setattr(clustering.importlib.util, "find_spec", lambda name: None)
     assert "UMAP 10" not in [own.name for own in task.candidates(case)]

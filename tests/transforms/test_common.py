@@ -12,9 +12,11 @@ from sklearn.utils import estimator_checks
 
 from skiso import (
     AllButTheTop,
+    ClassWhitener,
     ClusterNullifier,
     LanguageEraser,
     MatchedWhitener,
+    NeighborWhitener,
     OutlierDimensionRemover,
     PerLanguage,
     Tokens,
@@ -49,6 +51,7 @@ class LabelledPerLanguage(PerLanguage):
 
 DEFAULTS = [
     *(AllButTheTop(), ClusterNullifier(), OutlierDimensionRemover(), Whitener()),
+    *(NeighborWhitener(), ClassWhitener()),
     *(LabelledEraser(), LabelledWhitener(), LabelledPerLanguage(on_missing="nearest")),
 ]
 SMALL = [

@@ -23,6 +23,7 @@ class Duplicates(Similarity):
     metrics = {"auc": "AUC", "average_precision": "average precision"}
     options = ("precision",)
     always_normalizes = has_threshold = True
+    tries_reductions = False
 
     def read(self, X: Any, y: Any, language: Any) -> Data:
         if "precision" in self.given:

@@ -16,6 +16,7 @@ class Retrieval(Search):
     metrics = {"map": "MAP"} | Search.metrics
     rows, targets = "pairs", None
     always_normalizes = False
+    tries_tokens = tries_reductions = True
     default_k = None
 
     def read(self, X: Any, y: Any, language: Any) -> Data:

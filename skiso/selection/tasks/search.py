@@ -16,7 +16,7 @@ from skiso.selection._candidates import Candidate, Situation
 from skiso.selection._data import Data, Part
 from skiso.selection._task import RowKind, Score, TargetKind, Task
 from skiso.selection._views import Embedder
-from skiso.transforms import AllButTheTop
+from skiso.transforms import AllButTheTop, CorpusAdapter, PairAdapter
 
 MAX_SCORED_QUERIES = 20_000
 
@@ -27,6 +27,8 @@ class Search(Task):
     targets: ClassVar[TargetKind] = "relevance"
     options = ("k", "corpus", "corpus_language", "query_prompt", "document_prompt")
     by_cosine = always_normalizes = True
+    tries_tokens = False  # A corpus has too many to correct in every fold.
+    tries_reductions = False
     default_k: int | None = 10
 
     def __init__(self, metric: str | None, seed: int, **options: Any) -> None:
@@ -94,6 +96,15 @@ class Search(Task):
         if case.has_sides and case.max_width is None:
             each_side = PairSimilarity(AllButTheTop(0), query_transformer=AllButTheTop(0))
             yield Candidate("centre each side", each_side)
+        # The marks of a CorpusAdapter take two coordinates.
+        width = case.max_width and max(case.max_width - 2, 1)
+        if case.has_sides and not case.n_taught and case.max_width is None:
+            yield Candidate("hubs marked down", CorpusAdapter(random_state=case.seed))
+        for name, method in case.pair_methods():
+            options: dict[str, Any] = {"method": method, "random_state": case.seed}
+            yield Candidate(case.sized(name), PairAdapter(case.max_width, **options))
+            adapter = CorpusAdapter(PairAdapter(width, **options), random_state=case.seed)
+            yield Candidate(case.sized(f"{name} + documents"), adapter)
 
     def notes(self, data: Data, parts: list[Part]) -> Iterator[str]:
         if n_unjudged := data.n_rows - self._n_judged:

@@ -10,9 +10,11 @@ from scipy import stats
 from skiso._core.links import Floats, Rows
 from skiso._core.pairs import check_scores, paired_cosines
 from skiso.evaluation._correlation import correlate_with_gold
+from skiso.selection._candidates import Candidate, Situation
 from skiso.selection._data import Data, Part
 from skiso.selection._task import Score, Task
 from skiso.selection._views import Embedder
+from skiso.transforms import PairAdapter
 
 
 class Similarity(Task):
@@ -37,6 +39,12 @@ class Similarity(Task):
     def strata(self, data: Data) -> NDArray[Any]:
         gold = data.labels
         return np.digitize(gold, np.linspace(gold.min(), gold.max(), 6)[1:-1])
+
+    def candidates(self, case: Situation) -> Iterator[Candidate]:
+        # Fixed strengths, so that cosines, and with them a threshold, mean the same in every fold.
+        for strength in 3, 10:
+            adapter = PairAdapter(case.max_width, regularization=strength, symmetric=True)
+            yield Candidate(f"{case.sized('pair whitening')}, regularization {strength}", adapter)
 
     def notes(self, data: Data, parts: list[Part]) -> Iterator[str]:
         if len(np.unique(data.labels)) == 2:
