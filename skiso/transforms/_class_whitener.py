@@ -7,7 +7,8 @@ from sklearn.utils import Tags
 
 from skiso._core.base import all_or_nothing
 from skiso._core.labels import check_partial_classes
-from skiso._core.within import scatter_within
+from skiso._core.moments import Moments, can_be_quick
+from skiso._core.within import damping, scatter_within
 from skiso.transforms._within import WithinWhitener
 
 
@@ -71,7 +72,8 @@ class ClassWhitener(WithinWhitener):
         """Learn the map from vectors of shape (n_samples, n_features), and a label or none each."""
         if y is None:
             raise ValueError("ClassWhitener requires y to be passed, but the target y is None.")
-        X, moments = self._read(X)
+        X = self._read(X)
+        moments = Moments.of(X, quick=can_be_quick(X))
         codes = check_partial_classes(y, len(X), self.unlabeled, min_classes=1)
         n_differences = np.count_nonzero(codes >= 0) - (codes.max() + 1)
         if n_differences == 0:
@@ -80,7 +82,9 @@ class ClassWhitener(WithinWhitener):
                 "two or more rows of a class, or use NeighborWhitener, which needs no labels."
             )
         # Few rows span few directions, and must not pass those off as all that varies.
-        self._solve(X, moments, scatter_within(X, codes), at_least=X.shape[1] / n_differences)
+        regularization = max(self.regularization, X.shape[1] / n_differences)
+        damped = damping(scatter_within(X, codes), regularization)
+        self._solve(X, moments.mean, damped, moments.scatter)
         return self
 
     def __sklearn_tags__(self) -> Tags:

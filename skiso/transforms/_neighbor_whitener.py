@@ -12,16 +12,17 @@ from skiso._core.base import all_or_nothing
 from skiso._core.blocks import on_rows
 from skiso._core.duplicates import identify_near
 from skiso._core.links import Floats, Links
+from skiso._core.moments import Spread, check_width
 from skiso._core.neighbours import cosine_neighbours
 from skiso._core.params import check_integer
-from skiso._core.within import scatter_between
+from skiso._core.within import damping, scatter_between
 from skiso.transforms._within import WithinWhitener
 
 _SEARCHED_ROWS = 10_000
 
 
 class NeighborWhitener(WithinWhitener):
-    """Damp what differs between near neighbours, and keep the directions that still vary most.
+    """Damp what differs between near neighbours, and keep the directions that they share.
 
     Near neighbours mostly share a topic and differ in wording, so topics stand out more
     afterwards. No labels are needed. With ``S`` the scatter of the differences between each
@@ -29,8 +30,9 @@ class NeighborWhitener(WithinWhitener):
 
         W = (S + regularization * mean eigenvalue) ** -1/2
 
-    The output is the top principal components of ``(x - mean) @ W``, each stretched by the
-    square root of its deviation. Compare it by cosine, or normalize it before k-means.
+    The output is the directions of ``(x - mean) @ W`` in which rows vary most together with their
+    neighbours, each stretched by the square root of that deviation. Compare it by cosine, or
+    normalize it before k-means.
 
     Parameters
     ----------
@@ -42,8 +44,8 @@ class NeighborWhitener(WithinWhitener):
     regularization : float, default=0.3
         Greater is gentler.
     random_state : int, RandomState or None, default=0
-        Past 10,000 rows, neighbours are found among that many, drawn at random. The mean and
-        the principal components use every row.
+        Past 10,000 rows, neighbours are found among that many, drawn at random. The mean uses
+        every row.
 
     Attributes
     ----------
@@ -87,18 +89,24 @@ class NeighborWhitener(WithinWhitener):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the map from vectors of shape (n_samples, n_features). ``y`` is ignored."""
         check_integer("n_neighbors", self.n_neighbors, minimum=1)
-        X, moments = self._read(X)
+        X = self._read(X)
+        check_width(X.shape[1])
+        mean = Spread.of(X).mean
         rng, size = check_random_state(self.random_state), min(len(X), _SEARCHED_ROWS)
         rows = np.sort(sample_without_replacement(len(X), size, random_state=rng))
-        among = functools.partial(_between_neighbours, moments.mean, int(self.n_neighbors))
-        self._solve(X, moments, on_rows(among, X, rows))
+        among = functools.partial(_between_neighbours, mean, int(self.n_neighbors))
+        differing, shared = on_rows(among, X, rows)
+        self._solve(X, mean, damping(differing, self.regularization), shared)
         return self
 
 
-def _between_neighbours(mean: Floats, n_neighbors: int, X: NDArray[Any]) -> Floats:
+def _between_neighbours(mean: Floats, n_neighbors: int, X: NDArray[Any]) -> tuple[Floats, Floats]:
+    """The scatter of the neighbours' differences, and of what they share."""
     # Copies of a row would fill its neighbourhood, and show nothing of what differs.
     X = X[np.unique(identify_near(X), return_index=True)[1]] - mean.astype(X.dtype)
     if (k := min(n_neighbors, len(X) - 1)) == 0:
-        return np.zeros((X.shape[1], X.shape[1]))
-    rows, nearest = np.arange(len(X)).repeat(k), cosine_neighbours(X, k).ravel()
-    return scatter_between(X, X, Links(rows, nearest, np.ones(len(rows))))
+        return np.zeros((len(mean), len(mean))), np.zeros((len(mean), len(mean)))
+    nearest = cosine_neighbours(X, k)
+    links = Links(np.arange(len(X)).repeat(k), nearest.ravel(), np.ones(nearest.size))
+    shared = X.T @ sum(X[column].astype(np.float64) for column in nearest.T)
+    return scatter_between(X, X, links), shared + shared.T

@@ -11,12 +11,10 @@ from skiso._core.arrays import Matrix, working_dtype
 from skiso._core.base import Fields, VectorTransformer
 from skiso._core.blocks import map_blocks
 from skiso._core.links import Floats
-from skiso._core.moments import Moments, can_be_quick
 from skiso._core.names import input_names, numbered_names
 from skiso._core.params import check_integer, check_real
-from skiso._core.spectrum import centre_and_multiply
+from skiso._core.spectrum import centre_and_multiply, spectrum
 from skiso._core.vectors import check_input
-from skiso._core.within import damping, narrowed
 from skiso.transforms._affine import Affine
 
 
@@ -41,26 +39,22 @@ class WithinWhitener(VectorTransformer):
     def _as_affine(self) -> Affine:
         return Affine(self.whitening_, mean=self.mean_)
 
-    def _read(self, X: Any) -> tuple[Matrix, Moments]:
+    def _read(self, X: Any) -> Matrix:
         check_integer("n_components", self.n_components, minimum=1, optional=True)
         check_real("regularization", self.regularization, minimum=0, strict=True)
-        X = check_input(self, X, reset=True)
-        moments = Moments.of(X, quick=can_be_quick(X))
-        if not moments.scatter.any():
+        return check_input(self, X, reset=True)
+
+    def _solve(self, X: Matrix, mean: Floats, damped: Floats, signal: Floats) -> None:
+        """After the map ``damped``, stretch and keep the top directions of ``signal``."""
+        if not signal.any():
             raise ValueError(
                 f"There is no variance to whiten: all {len(X)} sample(s) are identical."
             )
-        return X, moments
-
-    def _solve(self, X: Matrix, moments: Moments, within: Floats, at_least: float = 0) -> None:
         width = self.n_components and min(int(self.n_components), X.shape[1])
-        whitening, covariance = (
-            damping(within, max(self.regularization, at_least)),
-            moments.covariance(),
-        )
         stretch = 1 / 2 if width is None else 1 / 4  # Cutting the width favours strong ones too.
+        variances, axes = spectrum(damped @ signal @ damped, top=width)
         # The ridge keeps the directions that few rows happen not to span.
-        whitening = whitening @ damping(whitening @ covariance @ whitening, 0.01, power=-stretch)
-        whitening = narrowed(whitening, covariance, width)
-        self.mean_ = moments.mean.astype(working_dtype(X.dtype))
+        scales = (variances / (variances.mean() or 1) + 0.01) ** stretch
+        whitening = damped @ (axes.T * scales if width else axes.T * scales @ axes)
+        self.mean_ = mean.astype(working_dtype(X.dtype))
         self.whitening_ = np.ascontiguousarray(whitening, dtype=self.mean_.dtype)

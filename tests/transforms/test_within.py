@@ -12,21 +12,20 @@ from tests.helpers import blobs, cone, cosine_matrix
 X, CLASSES = blobs(width=12, spread=1)
 
 
-def naive(X, differences, width):
-    def root(matrix, ridge, exponent):
-        return power(
-            matrix + ridge * np.trace(matrix) / len(matrix) * np.eye(len(matrix)), exponent
-        )
-
-    white = (X - X.mean(axis=0)) @ root(differences.T @ differences, 0.3, -1 / 2)
-    white = white @ root(white.T @ white, 0.01, 1 / 4 if width else 1 / 2)
-    return cosine_matrix(white @ np.linalg.svd(white, full_matrices=False)[2][:width].T)
+def naive(X, differences, partners, width):
+    """``partners`` has, for each row, what it is to vary together with."""
+    within, centred = differences.T @ differences, X - X.mean(axis=0)
+    damped = power(within + 0.3 * np.trace(within) / 12 * np.eye(12), -1 / 2)
+    signal = (centred @ damped).T @ ((partners - X.mean(axis=0)) @ damped)
+    variances, axes = (own[..., -(width or 12) :] for own in np.linalg.eigh(signal + signal.T))
+    scales = (variances.clip(0) + 0.01 * variances.clip(0).mean()) ** (1 / 4 if width else 1 / 2)
+    return cosine_matrix(centred @ damped @ axes * scales)
 
 
 @pytest.mark.parametrize("width", [None, 4])
 def test_neighbours_match_a_naive_reference(width, small_blocks):
     nearest = np.argsort(-cosine_matrix(X - X.mean(axis=0)))[:, 1:11]
-    expected = naive(X, (X[:, None] - X[nearest]).reshape(-1, 12), width)
+    expected = naive(X, (X[:, None] - X[nearest]).reshape(-1, 12), X[nearest].mean(axis=1), width)
     fitted = NeighborWhitener(width).fit(X)
     assert_allclose(cosine_matrix(fitted.transform(X)), expected, atol=1e-8)
     matrix, bias = to_affine(fitted)
@@ -40,7 +39,7 @@ def test_classes_match_a_naive_reference_and_unlabelled_rows_count(width, mark, 
     labels[~known] = mark
     means = np.array([X[known & (label == CLASSES)].mean(axis=0) for label in range(3)])
     fitted = ClassWhitener(width, unlabeled=-1).fit(X, labels)
-    expected = naive(X, (X - means[CLASSES])[known], width)
+    expected = naive(X, (X - means[CLASSES])[known], X, width)
     assert_allclose(cosine_matrix(fitted.transform(X)), expected, atol=1e-8)
 
 
