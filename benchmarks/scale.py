@@ -1,25 +1,32 @@
 """Time and memory on input far larger than usual.
 
 memmap  Fit on a 2,000,000 x 768 file (6 GB, written to benchmarks/output/ and then deleted).
+search  Compare the default candidates for 1,000 queries on 100,000 documents and on a mapped million.
+million Fit the learned closed forms on a mapped million rows, and encode them to 48 bytes.
 wide    Fit and transform at width 4,096.
 texts   Transform 100,000 texts through a token-level pipeline, and fit IsotropicEncoder.
 dask    Fit on two worker processes, beside the same fit in memory.
 torch   Fit and transform tensors beside plain torch, on a GPU if there is one.
 
-Memory is the most that NumPy and Python have allocated at once, by tracemalloc.
+Memory is the most that NumPy and Python have allocated at once, by tracemalloc, but for
+search, where it is all that the process holds, its libraries and a loaded encoder included.
 """
 
 import functools
+import re
 import tempfile
+import threading
 import time
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import sets
 from common import OUTPUT, parser, show, token_vectors
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, normalize
 
 import skiso
 
@@ -66,6 +73,83 @@ def memmap() -> None:
             tenth, whole = (traced(functools.partial(call, own)) for own in (X[:200_000], X))
             rows[name] = whole | {"growth from 200,000": whole["seconds"] / tenth["seconds"]}
     show("Fitting on a memory map of 2,000,000 x 768 (6,144 MB)", pd.DataFrame(rows).T, 1)
+
+
+def write_search_data(folder: str, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """nl2bash under MiniLM, among documents drawn from a normal distribution like its own."""
+    train, _, real = sets.search("nl2bash", "MiniLM")
+    path, rng = Path(folder, "corpus.npy"), np.random.default_rng(0)
+    file = np.lib.format.open_memmap(path, "w+", np.float32, (n_rows, real.shape[1]))
+    colour = np.linalg.cholesky(np.cov(real.T) + 1e-9 * np.eye(real.shape[1])).T.astype(np.float32)
+    for rows in np.split(file, n_rows // 50_000):
+        rows[:] = normalize(
+            rng.standard_normal(rows.shape, np.float32) @ colour + real.mean(axis=0)
+        )
+    file[: len(real)] = real
+    file.flush()
+    rows = rng.permutation(len(train.queries))[:1000]
+    relevance = train.relevance[rows]
+    relevance.resize(1000, n_rows)
+    return train.queries[rows], relevance, np.load(path, mmap_mode="r")
+
+
+def resident(call) -> dict:
+    """Seconds, and the most memory that the process held besides mapped files. Linux only."""
+    peak, done = [0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            held = re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())
+            peak[0] = max(peak[0], int(held[1]) / 1e3)
+
+    threading.Thread(target=watch, daemon=True).start()
+    seconds = timed(call)
+    done.set()
+    return {"seconds": seconds, "process's peak MB": peak[0]}
+
+
+def search() -> None:
+    rows, results = {}, []
+    for n_rows in 100_000, 1_000_000:
+        with tempfile.TemporaryDirectory(dir=OUTPUT) as folder:
+            queries, relevance, corpus = write_search_data(folder, n_rows)
+            call = functools.partial(
+                skiso.compare, queries, relevance, task="search", corpus=corpus
+            )
+            rows[f"{n_rows:,} documents"] = resident(
+                lambda call=call: results.append(call(progress=False))
+            )
+            print(results[-1], flush=True)
+    show("The default comparison for 1,000 queries of width 384", pd.DataFrame(rows).T, 0)
+
+
+def million() -> None:
+    with tempfile.TemporaryDirectory(dir=OUTPUT) as folder:
+        queries, relevance, both = write_search_data(folder, 2_000_000)
+        X, pairs = both[:1_000_000], both.reshape(-1, 2, both.shape[1])
+        calls = {
+            "NeighborWhitener.fit": lambda: skiso.NeighborWhitener().fit(X),
+            "ClassWhitener.fit": lambda: skiso.ClassWhitener().fit(X, np.arange(len(X)) % 100),
+            "PairAdapter.fit": lambda: skiso.PairAdapter().fit(pairs),
+        }
+        show(
+            "On a mapped million rows",
+            pd.DataFrame({name: traced(call) for name, call in calls.items()}).T,
+            1,
+        )
+
+        sides = skiso.PairSimilarity(skiso.AllButTheTop(0), query_transformer=skiso.AllButTheTop(0))
+        winner = make_pipeline(sides, skiso.Rotator(), Normalizer(), skiso.Quantizer())
+        auto = skiso.AutoCorrector("search", max_bytes=48, candidates=[winner], cv=2)
+        auto.fit(queries, relevance[:, :20_000], corpus=X[:20_000])
+        matrix = np.eye(X.shape[1], dtype=np.float32)
+        product, encode = np.median(
+            [[timed(lambda: X @ matrix), timed(lambda: auto.encode(X))] for _ in range(3)], axis=0
+        )
+        print(
+            f"\nencode: {encode:.1f} s, {encode / product:.2f} times X @ matrix, with a peak of "
+            f"{traced(lambda: auto.encode(X))['peak MB']:.0f} MB"
+        )
 
 
 def wide() -> None:
@@ -161,7 +245,7 @@ def torch() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (memmap, wide, texts, dask, torch)}
+    parts = {part.__name__: part for part in (memmap, search, million, wide, texts, dask, torch)}
     arguments = parser(__doc__)
     arguments.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     OUTPUT.mkdir(exist_ok=True)

@@ -2,13 +2,15 @@
 
 1. For five models and four tasks, AutoCorrector chooses on a random half of the data. Every
    candidate is then fitted on that half and scored on the other, which the choice never saw.
-2. With shuffled labels, no candidate is truly better, so each winner is a false one.
+2. With shuffled labels, no candidate is truly better, so each winner is a false one. A third
+   of the trials repeat rows exactly, and a third repeat them with rounding noise.
 3. The time of a default comparison, with --timing.
 
 Finished cells are kept in benchmarks/output/selection/. Delete it to start afresh.
 """
 
 import functools
+import itertools
 import time
 import warnings
 
@@ -31,7 +33,9 @@ MODELS = {
 ENGLISH_ONLY = ["e5-small", "MiniLM"]
 TASKS = ["sts", "retrieval", "clustering", "classification"]
 N_NEWS = 2000
-NULL_ROWS, NULL_WIDTH = 200, 96
+NULL_TASKS = [*TASKS, "search", "duplicates"]
+COPIES = ["none", "exact", "near"]
+NULL_ROWS, NULL_WIDTH = 200, 48
 
 
 def encoder(model: str) -> skiso.TextEncoder:
@@ -117,37 +121,44 @@ def draw_sts() -> None:
     save_figure(figure, "selection.png")
 
 
-def null_trials(task: str, n_trials: int) -> list[dict]:
+def null_trials(task: str, copies: str, n_trials: int) -> list[dict]:
     """Real vectors, cut down for speed, with shuffled labels or shuffled documents."""
-    X, y, options = load("MiniLM", task)
+    X, y, options = load("MiniLM", {"search": "retrieval", "duplicates": "sts"}.get(task, task))
     if options:
         X = options["encoder"].transform(X.ravel()).reshape(len(X), 2, -1)
-    winners = []
+    y, winners = y > 2.5 if task == "duplicates" else y, []
     for seed in range(n_trials):
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng([seed, COPIES.index(copies)])
         rows, others = (rng.choice(len(X), NULL_ROWS, replace=False) for _ in range(2))
-        sample = X[rows][..., :NULL_WIDTH]
-        if task == "retrieval":
+        sample, labels, settings = X[rows][..., :NULL_WIDTH], None if y is None else y[others], {}
+        if y is None:
             sample[:, 1] = rng.permutation(sample[:, 1])
-        labels = None if y is None else y[others]
-        result = skiso.compare(sample, labels, task=task, random_state=seed, progress=False)
+        if task == "search":
+            sample, labels, settings = sample[:, 0], np.arange(NULL_ROWS), {"corpus": sample[:, 1]}
+        if copies != "none":  # Half of the rows, three times each, with their labels.
+            chosen = np.tile(np.arange(NULL_ROWS // 2), 3)
+            sample, labels = sample[chosen], None if labels is None else labels[chosen]
+        if copies == "near":
+            sample[100:200] = sample[100:200].astype(np.float16)
+            sample[200:] *= 1 + 1e-6 * rng.normal(size=sample[200:].shape)
+        settings |= {"exclude": "UMAP"} if task == "clustering" and copies != "none" else {}
+        result = skiso.compare(
+            sample, labels, task=task, random_state=seed, progress=False, **settings
+        )
         winners.append({"winner": result.best_name})
     return winners
 
 
 def false_winners(n_trials: int) -> None:
-    counts = {}
-    for task in TASKS:
-        path = OUTPUT / "selection" / f"shuffled-{task}-{n_trials}.json"
-        trials = resumable(path, functools.partial(null_trials, task, n_trials))
-        counts[task] = (sum(trial["winner"] != "no change" for trial in trials), n_trials)
-    counts["all"] = tuple(map(sum, zip(*counts.values(), strict=True)))
-    rows = {}
-    for task, (wins, total) in counts.items():
-        low, high = stats.binomtest(wins, total).proportion_ci()
-        rows[task] = (f"{wins} of {total}", f"{wins / total:.1%}", f"{low:.1%} to {high:.1%}")
-    table = pd.DataFrame(rows, index=["false winners", "rate", "95% interval"]).T
-    show("Shuffled labels", table)
+    counts = pd.DataFrame(0, index=NULL_TASKS, columns=COPIES).rename_axis(columns="copies")
+    for task, copies in itertools.product(NULL_TASKS, COPIES):
+        path = OUTPUT / "selection" / f"shuffled-{task}-{copies}-{n_trials}.json"
+        trials = resumable(path, functools.partial(null_trials, task, copies, n_trials))
+        counts.loc[task, copies] = sum(trial["winner"] != "no change" for trial in trials)
+    show(f"False winners in {n_trials} trials with shuffled labels", counts)
+    wins, total = int(counts.sum(axis=None)), counts.size * n_trials
+    low, high = stats.binomtest(wins, total).proportion_ci()
+    print(f"In all, {wins} of {total}: {wins / total:.1%} (95% interval {low:.1%} to {high:.1%}).")
 
 
 def timing() -> None:
@@ -163,7 +174,7 @@ def timing() -> None:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--models", nargs="*", choices=MODELS, default=list(MODELS))
-    arguments.add_argument("--trials", type=int, default=50, help="shuffled trials per task")
+    arguments.add_argument("--trials", type=int, default=20, help="per task and kind of copies")
     arguments.add_argument("--timing", action="store_true")
     options = arguments.parse_args()
     warnings.filterwarnings("ignore", ".*truncated")

@@ -1,5 +1,6 @@
 """The data on which tuned encoders are measured, as texts and as vectors."""
 
+import functools
 import os
 import re
 import warnings
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 from common import CACHE
 from scipy import sparse
+from sklearn.metrics import ndcg_score
 from sklearn.preprocessing import normalize
 from sklearn.utils import Bunch
 
@@ -39,8 +41,8 @@ def encode(model: str, texts: list[str], *, documents: bool = False) -> np.ndarr
     return skiso.TextEncoder(name, **options).transform(texts)
 
 
-def cranfield(split: str) -> Bunch:
-    """Judgements number the queries by position. Every third query is the test."""
+def cranfield(split: str, first: int = 2) -> Bunch:
+    """Judgements number the queries by position. Every third, from ``first``, is the test."""
 
     def field(file: str, tag: str) -> list[str]:
         found = re.findall(f"<{tag}>(.*?)</{tag}>", local(f"search/{file}").read_text(), re.S)
@@ -49,7 +51,7 @@ def cranfield(split: str) -> Bunch:
     titles, texts = (field("cran.all.1400.xml", tag) for tag in ("title", "text"))
     query, _, document, grade = np.loadtxt(local("search/cranqrel.trec.txt"), dtype=int).T
     relevance = sparse.csr_array((1.0 * (grade > 0), (query - 1, document - 1)), (225, 1400))
-    rows = np.flatnonzero((np.arange(225) % 3 == 0) == (split == "test"))
+    rows = np.flatnonzero((np.arange(225) % 3 == first) == (split == "test"))
     return Bunch(
         queries=np.array(field("cran.qry.xml", "title"))[rows].tolist(),
         corpus=[f"{title} {text}".strip() for title, text in zip(titles, texts, strict=True)],
@@ -76,6 +78,7 @@ SEARCH = {
     "nl2bash": datasets.fetch_nl2bash,
     "NFCorpus": datasets.fetch_nfcorpus,
     "Cranfield": cranfield,
+    "Cranfield II": functools.partial(cranfield, first=0),
     "DBpedia": dbpedia,
 }
 
@@ -93,6 +96,11 @@ def ndcg(relevance: sparse.csr_array, found: np.ndarray) -> np.ndarray:
     grades, discount = relevance.toarray(), 1 / np.log2(np.arange(2, 12))
     best = -np.sort(-grades, axis=1)[:, :10]
     return 100 * (np.take_along_axis(grades, found, axis=1) @ discount) / (best @ discount)
+
+
+def tied_ndcg(relevance: sparse.csr_array, scores: np.ndarray) -> float:
+    """The mean nDCG@10 times 100 by scikit-learn, with ties averaged over their orders."""
+    return 100 * ndcg_score(relevance.toarray(), scores.round(5), k=10)
 
 
 def top_ten(queries: np.ndarray, documents: np.ndarray) -> np.ndarray:

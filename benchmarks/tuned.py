@@ -1,7 +1,7 @@
 """What do tuned encoders gain? Every choice is made on training rows, and scored on other rows.
 
 search      AutoCorrector beside NUDGE-N (pip install nudge-ft), in four cases
-kept        the same for e5 on nl2bash and NFCorpus, which took no part in choosing any setting
+kept        e5 on nl2bash and NFCorpus, and another third of Cranfield: they chose no setting
 subjects    general knowledge, where the test queries are on other subjects
 sizes       the gain from 50, 200 and 1,000 training queries
 power       how often a real gain counts as clear, among few candidates and among many
@@ -37,7 +37,7 @@ SEARCH = [
     ("Cranfield", "MiniLM"),
     ("Cranfield", "e5"),
 ]
-KEPT = [("nl2bash", "e5"), ("NFCorpus", "e5")]
+KEPT = [("nl2bash", "e5"), ("NFCorpus", "e5"), ("Cranfield II", "MiniLM"), ("Cranfield II", "e5")]
 TOPICS = [
     ("BANKING77", "MiniLM"),
     ("BANKING77", "e5"),

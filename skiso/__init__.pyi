@@ -37,6 +37,8 @@ from .transforms import NeighborWhitener as NeighborWhitener
 from .transforms import OutlierDimensionRemover as OutlierDimensionRemover
 from .transforms import PairAdapter as PairAdapter
 from .transforms import PerLanguage as PerLanguage
+from .transforms import Quantizer as Quantizer
+from .transforms import Rotator as Rotator
 from .transforms import UMAPReducer as UMAPReducer
 from .transforms import Whitener as Whitener
 

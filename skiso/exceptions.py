@@ -3,7 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-__all__ = ["NotExpressibleError", "NotSavableError", "OptionError", "TruncationWarning"]
+__all__ = [
+    "NotExpressibleError",
+    "NotSavableError",
+    "OptionError",
+    "PackedBitsWarning",
+    "TruncationWarning",
+]
 
 
 class Option(NamedTuple):
@@ -36,6 +42,10 @@ class NotExpressibleError(OptionError):
 
 class NotSavableError(TypeError):
     """An estimator holds something that a saved file cannot."""
+
+
+class PackedBitsWarning(UserWarning):
+    """Bytes that look like packed bits were taken for numbers."""
 
 
 class TruncationWarning(UserWarning):

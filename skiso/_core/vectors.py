@@ -21,6 +21,7 @@ from skiso._core.arrays import (
 from skiso._core.blocks import row_blocks
 from skiso._core.dask_chunks import in_whole_rows
 from skiso._core.finite import checked
+from skiso._core.packed import warn_if_packed
 from skiso._core.tokens import Tokens
 
 _NEEDS_ENCODER = "Turn texts into vectors with TextEncoder first."
@@ -82,6 +83,8 @@ def check_matrix(X: Any, *, name: str = "X", min_rows: int = 1) -> Matrix:
         array = check_array(array, dtype=dtype, ensure_all_finite=False, input_name=name)
     if len(array) < min_rows:
         raise ValueError(f"{name} has {len(array)} sample(s), but at least {min_rows} are needed.")
+    if isinstance(array, np.ndarray) and array.itemsize == 1:
+        warn_if_packed(array, name)
     return array
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from skiso._core.moments import check_width
+from skiso._core.packed import unpack
 from skiso._io import cells
 from skiso._io.columns import Columns, WrongKindError
 from skiso._io.rows import SAMPLE_ROWS, Options, Row, Table, peek, suffix_of
@@ -41,7 +42,7 @@ def read_batches(
             and not options.columns
             and (whole := _memory_map(path, kinds))
         ):
-            yield whole
+            yield _unpacked(whole, options)
             return
         table = open_table(path, options, kinds)
         sample, rows = peek(table.rows, SAMPLE_ROWS)
@@ -58,7 +59,7 @@ def read_batches(
             result = _convert(batch, table, kind, columns, width)
             if isinstance(result.samples, np.ndarray) and result.samples.dtype != object:
                 check_width(width := result.samples.shape[-1])
-            yield result
+            yield _unpacked(result, options)
 
 
 def read_whole(path: str | os.PathLike[str], kinds: Sequence[str], options: Options) -> Bunch:
@@ -71,6 +72,12 @@ def read_whole(path: str | os.PathLike[str], kinds: Sequence[str], options: Opti
         first.labels = _objects([label or None for label in labels])
     first.path = path
     return first
+
+
+def _unpacked(batch: Bunch, options: Options) -> Bunch:
+    if options.packed and batch.samples.dtype != object:
+        batch.samples = unpack(batch.samples)
+    return batch
 
 
 def _memory_map(path: Path, kinds: Sequence[str]) -> Bunch | None:

@@ -24,6 +24,7 @@ class Options:
     sheet: str | None = None
     encoding: str = "utf-8-sig"
     unused: tuple[str, ...] = ()  # Roles whose columns are recognized, and then not read.
+    packed: bool = False
     keyed: bool = False  # Whether rows are looked up by id, and may have a title, as in a corpus.
 
 

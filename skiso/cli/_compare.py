@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import skiso
+from skiso._core.atomic import replacing
+from skiso._core.extras import require
 from skiso.cli._console import json_option, note, report
 from skiso.cli._options import (
     FILE,
@@ -39,6 +41,16 @@ if TYPE_CHECKING:
 @click.option("--labels", "--scores", "targets", type=FILE, help="One per row, if FILE has none.")
 @click.option("--transductive", is_flag=True, help="Fit on the scored rows, as papers do.")
 @click.option("--max-width", type=click.IntRange(1), help="Find the best vectors up to this width.")
+@click.option(
+    "--max-bytes",
+    "budgets",
+    type=click.IntRange(1),
+    multiple=True,
+    help="Find the best vectors stored in this many bytes. Further ones are for --plot.",
+)
+@click.option("--hamming", is_flag=True, help="Queries must be bits too.")
+@click.option("--rescore", type=click.IntRange(1), help="Also rank this many results in floats.")
+@click.option("--plot", type=OUTPUT, help="Draw the gains or, with --max-bytes, quality by bytes.")
 @click.option("--folds", "cv", type=click.IntRange(2), default=5, show_default=True)
 @click.option("--jobs", "n_jobs", type=int, help="How many fits run at a time; -1 is one per core.")
 @click.option("--seed", "random_state", type=click.IntRange(0), default=0, show_default=True)
@@ -49,6 +61,8 @@ def compare(
     second: Path | None,
     task: str,
     save: Path | None,
+    plot: Path | None,
+    budgets: tuple[int, ...],
     fit_on: str | None,
     targets: Path | None,
     as_json: bool,
@@ -82,6 +96,13 @@ def compare(
         Path(fit_on) if fit_on else None,
     )
     check_suffix(save, ".skiso")
+    if plot is not None:
+        check_output(plot, file)
+        require("matplotlib", extra="plot", needed_by="--plot")
+        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise click.UsageError("--plot takes a name that ends in .png, .svg or .pdf.")
+    elif len(budgets) > 1:
+        raise click.UsageError("More than one --max-bytes needs --plot.")
     data = read_rows(source, task, file, second, targets, **files)
     if save is not None and not (
         data.is_labelled or task_class(task).advises_from <= len(data.samples)
@@ -92,6 +113,7 @@ def compare(
         "encoder": source.text_encoder(),
         "protocol": "transductive" if settings.pop("transductive") else "held-out",
         "exclude": list(settings.pop("exclude")) or None,
+        "max_bytes": budgets[0] if budgets else None,
         **settings,
         **read_fit_on(source, data, fit_on),
     }
@@ -105,6 +127,22 @@ def compare(
         skiso.save(corrector.set_params(fit_on=None, fit_on_language=None), save)
         note(f"Saved {result.best_name!r} to {save}.")
     report(as_json, _as_data(result), result)
+    if plot is not None:
+        sizes = [budgets[0] // 2, 2 * budgets[0]] if len(budgets) == 1 else budgets[1:]
+        others: list[dict[str, Any]] = [options | {"max_bytes": size} for size in sizes if size]
+        _draw(
+            [result, *(skiso.compare(data.samples, data.y, **rows, **own) for own in others)], plot
+        )
+
+
+def _draw(results: "list[skiso.Comparison]", path: Path) -> None:
+    if len(results) > 1:
+        figure = skiso.plot.BudgetDisplay.from_comparisons(results).figure_
+    else:
+        figure = skiso.plot.ComparisonDisplay.from_comparison(results[0]).figure_
+    with replacing(path) as partial:
+        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=120)
+    note(f"Wrote {path}.")
 
 
 def _as_data(result: "skiso.Comparison") -> dict[str, Any]:

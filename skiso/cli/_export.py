@@ -1,7 +1,6 @@
 """``skiso export``."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -32,6 +31,7 @@ _SUFFIXES = {_SENTENCE_TRANSFORMERS: "", "onnx": ".onnx", "faiss": ".faiss", "af
     default=None,
     help="End in scaling to length 1, or leave that out. By default, as the correction does.",
 )
+@click.option("--codes", type=FILE, help="For faiss: fill the index from what transform wrote.")
 @json_option
 def export(
     saved: Path,
@@ -40,13 +40,14 @@ def export(
     model: str | None,
     language: str | None,
     queries: bool,
+    codes: Path | None,
     normalize: bool | None,
     as_json: bool,
 ) -> None:
     """Convert a saved correction for where embeddings are served.
 
     sentence-transformers is a model folder. The others take vectors: an ONNX graph, a faiss
-    VectorTransform, or an .npz file with "matrix" and "bias".
+    VectorTransform (for codes, an index), or an .npz file with "matrix" and "bias".
 
     \b
     skiso export best.skiso --to sentence-transformers -o corrected-model
@@ -55,7 +56,9 @@ def export(
     from skiso._core.compose import Sides, chain, steps_of
     from skiso._io.cells import language_code
     from skiso.cli._saved import required_languages, takes_texts
-    from skiso.export._files import write_map, write_model
+    from skiso.export._files import write_index, write_map, write_model
+    from skiso.export._stages import after_encoder
+    from skiso.transforms._quantizer import last_quantizer
 
     estimator = skiso.load(saved)
     sides = Sides.of(estimator)
@@ -69,6 +72,9 @@ def export(
             target = by_suffix[output.suffix.lower()]
     if model is not None and target != _SENTENCE_TRANSFORMERS:
         raise click.UsageError("--model is for --to sentence-transformers.")
+    is_index = target == "faiss" and last_quantizer(estimator) is not None and not queries
+    if codes is not None and not is_index:
+        raise click.UsageError("--codes is for --to faiss, and a correction that ends in codes.")
     choices = required_languages(steps)
     if language is not None and language not in choices:
         language = language_code(language)
@@ -76,7 +82,7 @@ def export(
         raise ValueError(f"Each of {choices} has its own map. Choose one with --language.")
     stem = saved.stem + "-queries" * queries
     output = output or saved.with_name(stem + (_SUFFIXES[target] or "-model"))
-    check_output(output, saved)
+    check_output(output, saved, codes)
     if not (is_folder := target == _SENTENCE_TRANSFORMERS):
         check_suffix(output, _SUFFIXES[target])
     with replacing(output, folder=is_folder) as partial:
@@ -84,23 +90,17 @@ def export(
             written = write_model(
                 chain(steps) if queries else estimator, partial, model, language, normalize
             )
+        elif is_index:
+            written = write_index(estimator, partial, language, codes)
         else:
             written = write_map(chain(steps), partial, target, language, normalize)
-    if (
-        not is_folder
-        and not queries
-        and _after_encoder(sides.query) != _after_encoder(sides.document)
-    ):
-        note("This is the documents' map. Queries have their own: export it with --queries.")
+            if not queries and after_encoder(sides.query) != after_encoder(sides.document):
+                note(
+                    "This is the documents' map. Queries have their own: export it with --queries."
+                )
     report(
         as_json,
         {"to": target, "output": str(output), "difference": written.difference},
         f"Wrote {output}. {written.usage}\nLoaded again, it differs from the saved correction by "
-        f"at most {written.difference:.1e} in any coordinate.",
+        f"at most {written.difference:.1e}.",
     )
-
-
-def _after_encoder(side: Any) -> list[Any]:
-    from skiso._core.compose import steps_of
-
-    return [own for own in steps_of(side, "document") if not isinstance(own, skiso.TextEncoder)]

@@ -32,7 +32,11 @@ class Source:
     def for_other_file(self, *roles: str) -> "Source":
         """Options are about the main file, but for the encoding and the columns of ``roles``."""
         columns = {role: name for role, name in self.options.columns.items() if role in roles}
-        return Source(Options(columns, encoding=self.options.encoding), None, self.encoder)
+        return Source(
+            Options(columns, encoding=self.options.encoding, packed=self.options.packed),
+            None,
+            self.encoder,
+        )
 
     def without(self, *roles: str) -> "Source":
         """For a command that has no use for these columns."""

@@ -25,6 +25,7 @@ _READING = [
     click.option("--separator", help="The character between cells, or 'tab'."),
     click.option("--sheet", help="The sheet of a workbook."),
     click.option("--encoding", default="utf-8", show_default=True, help="Of text files."),
+    click.option("--packed", is_flag=True, help="The vectors are bits, packed eight to a byte."),
 ]
 _SEARCH = [
     click.option(
@@ -71,7 +72,7 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
         encoder = {name: value for name in names if (value := given.pop(name)) is not None}
         if "model" not in encoder and (idle := encoder.keys() & {"prompt", "max_length"}):
             raise click.UsageError(f"--{idle.pop().replace('_', '-')} needs --model.")
-        options = file_options(columns, header, separator, sheet, encoding)
+        options = file_options(columns, header, separator, sheet, encoding, given.pop("packed"))
         command(source=Source(options, language, encoder), **given)
 
     for option in reversed([*_ENCODING, *_READING]):

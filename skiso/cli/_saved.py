@@ -21,6 +21,7 @@ from skiso._io.writers import Batch
 from skiso.cli._inputs import Source
 from skiso.exceptions import TruncationWarning
 from skiso.transforms._per_language import language_steps
+from skiso.transforms._quantizer import codes_of, last_quantizer
 
 _VALUES_PER_TEXT = 2**14  # Makes a block 512 texts.
 
@@ -89,13 +90,18 @@ class Stream:
             return self._embed(self.sides[1], samples, language)
         languages = check_pair_language(language, len(samples))
         sides = (self._embed(self.sides[i], samples[:, i], languages[i]) for i in (0, 1))
-        return np.stack(list(sides), axis=1)
+        first, second = sides
+        if first.dtype != second.dtype:
+            raise ValueError("Queries stay floats and documents become codes, so give each a file.")
+        return np.stack([first, second], axis=1)
 
     def _embed(self, steps: list[BaseEstimator], samples: Any, language: Any) -> Any:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             try:
-                vectors = embed(chain(steps), samples, language)
+                vectors = (codes_of if last_quantizer(chain(steps)) else embed)(
+                    chain(steps), samples, language
+                )
             except ValueError as error:
                 if self.shape[0] == 0:
                     raise

@@ -66,8 +66,10 @@ def read_rows(
 
 def _read_search(source: Source, file: Path, **files: Any) -> Bunch:
     options = source.options
-    if (options.header, options.separator, options.sheet) != (None, None, None):
-        raise click.UsageError("--header, --separator and --sheet do not apply to search.")
+    if (options.header, options.separator, options.sheet) != (None, None, None) or options.packed:
+        raise click.UsageError(
+            "--header, --separator, --sheet and --packed do not apply to search."
+        )
     texts = True if "model" in source.encoder else None
     data = read_search(
         file, **files, texts=texts, columns=options.columns, encoding=options.encoding

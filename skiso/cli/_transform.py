@@ -24,25 +24,37 @@ if TYPE_CHECKING:
     help="A .npy, .parquet, .csv or .vec file.",
 )
 @click.option("--queries", is_flag=True, help="The rows are queries, if those have their own map.")
+@click.option("--floats", is_flag=True, help="Write the vectors that codes would be made from.")
 @json_option
 @source_options
 def transform(
-    saved: Path, file: Path, output: Path, queries: bool, as_json: bool, source: "Source"
+    saved: Path,
+    file: Path,
+    output: Path,
+    queries: bool,
+    floats: bool,
+    as_json: bool,
+    source: "Source",
 ) -> None:
     """Apply a saved correction to a file of any size, keeping the rows' order and ids.
 
-    Pairs give an array of shape (n, 2, width). Beside a .npy file, ids go to NAME.ids.txt.
+    Pairs give an array of shape (n, 2, width). Beside a .npy file, ids go to NAME.ids.txt. A
+    winner under --max-bytes gives packed codes, as uint8.
 
     \b
     skiso transform model.skiso vectors.npy -o corrected.npy
     skiso transform best.skiso texts.jsonl -o vectors.parquet
     """
+    from skiso._core.compose import chain
     from skiso._io.writers import write_vectors
     from skiso.cli._saved import Stream, load_sides, ready, takes_texts
+    from skiso.transforms._quantizer import last_quantizer
 
     check_output(output, saved, file)
     check_output(output.with_suffix(".ids.txt"), file)
     sides = [ready(steps, source) for steps in load_sides(saved)]
+    if floats:
+        sides = [steps[:-1] if last_quantizer(chain(steps)) else steps for steps in sides]
     texts = takes_texts(sides[1])
     kinds = ["texts" if texts else "vectors", "pairs"]
     batches = source.without("label", "score", "group").batches(file, kinds, texts=texts)
@@ -50,5 +62,6 @@ def transform(
     written = list(map(str, write_vectors(output, run.over(batches))))
     for limit, count in run.truncated.items():
         note(f"Warning: {count:,} texts were truncated to {limit} tokens.")
+    what = "codes" if last_quantizer(chain(run.sides[1])) else "vectors"
     summary = {"shape": run.shape, "files": written}
-    report(as_json, summary, f"Wrote vectors of shape {run.shape} to {' and '.join(written)}.")
+    report(as_json, summary, f"Wrote {what} of shape {run.shape} to {' and '.join(written)}.")

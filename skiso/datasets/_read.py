@@ -24,11 +24,14 @@ def read_vectors(
     sheet: str | None = None,
     encoding: str = "utf-8",
     as_bunch: bool = False,
+    packed: bool = False,
 ) -> Any:
     """Read vectors from .npy, .npz, Parquet, word2vec, fastText or GloVe text, or a table.
 
     A table has a column of lists, or a column per dimension. The parameters are those of
-    :func:`read_texts`, with the roles "vector", "id", "label", "language" and "group".
+    :func:`read_texts`, with the roles "vector", "id", "label", "language" and "group". With
+    ``packed``, the values are bytes of eight bits, such as sentence-transformers' "binary" and
+    "ubinary", and each bit is read as 1 or -1.
 
     Returns
     -------
@@ -47,9 +50,8 @@ def read_vectors(
     >>> read_vectors("words.vec", as_bunch=True).ids.tolist()
     ['sun', 'moon']
     """
-    data = _read(
-        path, "vectors", file_options(columns, header, separator, sheet, encoding), as_bunch
-    )
+    options = file_options(columns, header, separator, sheet, encoding, packed)
+    data = _read(path, "vectors", options, as_bunch)
     return _bunch(data, "labels", vectors=data.samples) if as_bunch else data.samples
 
 
@@ -149,6 +151,7 @@ def file_options(
     separator: str | None,
     sheet: str | None,
     encoding: str,
+    packed: bool = False,
 ) -> Options:
     if not isinstance(columns, Mapping | None):
         raise TypeError(f"columns must be a dict such as {{'text': 'body'}}, got {columns!r}.")
@@ -161,7 +164,7 @@ def file_options(
     except LookupError:
         raise ValueError(f"There is no encoding {encoding!r}.") from None
     name = "utf-8-sig" if name == "utf-8" else name  # The same, but it allows a BOM.
-    return Options(dict(columns or {}), header, separator, sheet, name)
+    return Options(dict(columns or {}), header, separator, sheet, name, packed=packed)
 
 
 def _read(path: File, kind: str, options: Options, as_bunch: bool) -> Bunch:

@@ -1,6 +1,7 @@
 """Measure the geometry of a set of vectors."""
 
 import functools
+import operator
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from skiso._core.arrays import Matrix, is_dask, subset
-from skiso._core.blocks import on_rows
+from skiso._core.arrays import Block, Matrix, is_dask, subset, to_numpy
+from skiso._core.blocks import IN_CACHE, on_rows, reduce_blocks
 from skiso._core.duplicates import row_hashes
 from skiso._core.labels import check_language, complete_language_codes
 from skiso._core.moments import Moments, Spread, check_width, group_means
@@ -121,6 +122,7 @@ def _measure(
         **_cone(X),
         **_spread(X),
         "outlier_dimensions": Entries.of(X).outliers().tolist() if len(X) > 1 else None,
+        "informative_sign_bits": _sign_bits(X),
         "hubness": None if neighbours is None else _hubness(neighbours),
         "duplicate_rows": int(np.count_nonzero(~distinct)),
         "zero_rows": int(np.count_nonzero(hashes == 0)),
@@ -160,6 +162,16 @@ def _spread(X: Matrix) -> dict[str, Any]:
     result["effective_rank"] = float(np.exp(stats.entropy(shares)))
     result["top_component_share"] = float(shares[0])
     return result
+
+
+def _sign_bits(X: Matrix) -> float:
+    """The summed entropies of the coordinates' signs. Signs that vary together hold even less."""
+    share = reduce_blocks(_count_positive, operator.add, X, scale=IN_CACHE) / max(len(X), 1)
+    return float(stats.entropy([share, 1 - share], base=2).sum())
+
+
+def _count_positive(block: Block) -> NDArray[np.intp]:
+    return np.count_nonzero(to_numpy(block) > 0, axis=0)
 
 
 def _hubness(neighbours: NDArray[np.intp]) -> float:

@@ -15,6 +15,7 @@ def findings(measures: Measures, by_language: dict[Any, Measures]) -> list[str]:
         *_cone(measures),
         *_spread(measures),
         *_dimensions(measures),
+        *_bits(measures),
         *_rows(measures),
         *_languages(measures),
         *_too_few_rows(measures, by_language),
@@ -57,6 +58,18 @@ def _dimensions(m: Measures) -> Iterator[str]:
         )
     if not rogue and not outliers:
         yield "No single dimension dominates: there are no rogue or outlier dimensions."
+
+
+def _bits(m: Measures) -> Iterator[str]:
+    bits, width = m["informative_sign_bits"], m["width"]
+    found = f"Stored as signs, at most {bits:.0f} of a vector's {width} bits carry information"
+    if bits < 0.95 * width:
+        yield (
+            f"{found}: the rest are the same for most rows. Before binary quantization, apply "
+            "Rotator, or let compare choose with max_bytes."
+        )
+    else:
+        yield f"{found}, so the signs are well balanced."
 
 
 def _rows(m: Measures) -> Iterator[str]:

@@ -2,18 +2,35 @@
 
 from typing import Any
 
-from sklearn.preprocessing import Normalizer
+import numpy as np
 
+from skiso._core.compose import Sides, chain
 from skiso._core.extras import require
+from skiso._core.labels import check_language
+from skiso._core.vectors import check_vectors
 from skiso.exceptions import NotExpressibleError
-from skiso.export._stages import layer_weights, vector_stages, why_not, without_final_unit
-from skiso.transforms import Affine
+from skiso.export._stages import (
+    Stage,
+    after_encoder,
+    is_unit,
+    layer_weights,
+    vector_stages,
+    why_not,
+    without_final_unit,
+)
+from skiso.transforms import Affine, Quantizer
+from skiso.transforms._quantizer import before_quantizer, codes_of, last_quantizer
 
 
 def to_faiss(
     estimator: Any, *, language: Any = None, index: Any = None, normalize: bool | None = None
 ) -> Any:
     """Turn a fitted correction into a ``faiss.VectorTransform``, for ``IndexPreTransform``.
+
+    One that ends in a :class:`~skiso.Quantizer`, as a winner under ``max_bytes`` does, becomes a
+    whole, empty index. Give uncorrected vectors to its ``add`` and ``search``. It stores the
+    codes and nothing more. Once it has been written and read again, add documents only as
+    codes, with ``index.index.add_sa_codes``: the file has the queries' transforms alone.
 
     Parameters
     ----------
@@ -42,21 +59,17 @@ def to_faiss(
     [[7]]
     """
     faiss = require("faiss", extra="export", needed_by="to_faiss")
+    if (quantizer := last_quantizer(estimator)) is not None:
+        if index is not None or normalize is not None:
+            raise ValueError(
+                "A correction that ends in a Quantizer brings its own index, as it is."
+            )
+        return _index_of_codes(faiss, Sides.of(estimator), quantizer, language)
     if index is None:
         advice = "Export it with an index, or normalize the result yourself."
         normalize = without_final_unit(estimator, normalize, advice)
-    stages, width = vector_stages(estimator, language, normalize)
-    transforms = []
-    for stage in stages:
-        if isinstance(stage, Affine):
-            transforms.append(_linear(faiss, stage))
-        elif isinstance(stage, Normalizer) and stage.norm == "l2":
-            transforms.append(faiss.NormalizationTransform(width))
-        else:
-            raise NotExpressibleError(
-                f"{why_not(stage)}, for which faiss has no transform. ONNX can express it."
-            )
-        width = transforms[-1].d_out
+    transforms = _transforms(faiss, *vector_stages(estimator, language, normalize))
+    width = transforms[-1].d_out
     if index is None:
         if len(transforms) > 1:
             raise NotExpressibleError(
@@ -66,10 +79,47 @@ def to_faiss(
         return transforms[0]
     if index.d != width:
         raise ValueError(f"The index has width {index.d}, but the correction's output has {width}.")
-    result = faiss.IndexPreTransform(index)
+    return _preceded(faiss.IndexPreTransform(index), transforms)
+
+
+def _index_of_codes(faiss: Any, sides: Sides, quantizer: Quantizer, language: Any) -> Any:
+    from skiso.export._faiss_codes import CodeIndex, code_index
+
+    inner, order = code_index(quantizer, hamming=last_quantizer(sides.query) is not None)
+    query, width = before_quantizer(sides.query), quantizer.n_features_in_
+    stages, width = vector_stages(query, language, None) if query is not None else ([], width)
+    transforms = _transforms(faiss, stages, width)
+    if not np.array_equal(order, np.arange(quantizer.n_features_in_)):
+        transforms.append(
+            _linear(faiss, Affine(1.0 * (np.arange(quantizer.n_features_in_)[:, None] == order)))
+        )
+    documents = chain(after_encoder(sides.document))
+
+    def encode(X: Any) -> Any:
+        return codes_of(documents, check_vectors(X), check_language(language, len(X)))
+
+    return _preceded(CodeIndex(inner, encode), transforms)
+
+
+def _transforms(faiss: Any, stages: list[Stage], width: int) -> list[Any]:
+    transforms = []
+    for stage in stages:
+        if isinstance(stage, Affine):
+            transforms.append(_linear(faiss, stage))
+        elif is_unit(stage):
+            transforms.append(faiss.NormalizationTransform(width))
+        else:
+            raise NotExpressibleError(
+                f"{why_not(stage)}, for which faiss has no transform. ONNX can express it."
+            )
+        width = transforms[-1].d_out
+    return transforms
+
+
+def _preceded(index: Any, transforms: list[Any]) -> Any:
     for transform in reversed(transforms):
-        result.prepend_transform(transform)
-    return result
+        index.prepend_transform(transform)
+    return index
 
 
 def _linear(faiss: Any, stage: Affine) -> Any:

@@ -10,15 +10,16 @@ from numpy.typing import NDArray
 from skiso._core.compose import Sides, Step, chain, embed, steps_of
 from skiso._core.labels import check_language
 from skiso._core.vectors import unit_rows
+from skiso._io.sources import load_npy
 from skiso.datasets import load_sample
 from skiso.export._affine import to_affine
 from skiso.export._faiss import to_faiss
 from skiso.export._onnx import to_onnx
 from skiso.export._sentence_transformer import from_texts, to_sentence_transformer
-from skiso.export._stages import normalized, vector_stages
-from skiso.text import TextEncoder
+from skiso.export._stages import after_encoder, normalized, vector_stages
 from skiso.transforms import Affine
 from skiso.transforms._document_map import DocumentMap
+from skiso.transforms._quantizer import codes_of, last_quantizer
 from skiso.transforms._unit_length import UnitLength
 
 Runtime = Callable[[NDArray[np.float32]], NDArray[Any]]
@@ -59,7 +60,7 @@ def write_model(estimator: Step, path: Path, model: Any, language: Any, normaliz
 def write_map(estimator: Step, path: Path, target: str, language: Any, normalize: Any) -> Written:
     """For the targets that take vectors."""
     usage, runtime = _WRITERS[target](estimator, path, language=language, normalize=normalize)
-    steps = [own for own in steps_of(estimator, "document") if not isinstance(own, TextEncoder)]
+    steps = after_encoder(estimator)
     if (
         target in ("affine", "faiss")
         and normalize is None
@@ -73,6 +74,36 @@ def write_map(estimator: Step, path: Path, target: str, language: Any, normalize
         X += stages[0]._arrays()[0]
     expected = embed(chain(normalized(steps, normalize)), X, check_language(language, len(X)))
     return Written(usage, float(np.abs(runtime(X) - expected).max()))
+
+
+def write_index(estimator: Step, path: Path, language: Any, codes: Path | None) -> Written:
+    """A faiss index, holding the codes in a .npy file if there is one. Its scores are checked."""
+    index = to_faiss(estimator, language=language)
+    import faiss
+
+    from skiso.export._faiss_codes import add_codes
+
+    if codes is not None:
+        add_codes(index, load_npy(codes))
+    faiss.write_index(index, str(path))
+    loaded = faiss.read_index(str(path))
+    usage = (
+        f"faiss.read_index loads it, with {loaded.ntotal:,} documents. Search it with the queries' "
+        "uncorrected vectors. Add documents only as codes, with index.index.add_sa_codes."
+    )
+    loaded.reset()
+    X = unit_rows(np.random.default_rng(0).normal(size=(16, loaded.d)), np.float32)
+    query, document = (chain(after_encoder(side)) for side in Sides.of(estimator))
+    labels = check_language(language, len(X))
+    add_codes(loaded, codes_of(document, X, labels))
+    scores, found = loaded.search(X, len(X))
+    queries, documents = embed(query, X, labels), embed(document, X, labels)
+    expected = queries @ documents.T
+    if last_quantizer(query):
+        expected = ((queries > 0)[:, np.newaxis] != (documents > 0)).sum(axis=2)
+    # Padding adds the same to all of a query's Hamming distances.
+    difference = np.ptp(scores - np.take_along_axis(expected, found, axis=1), axis=1).max()
+    return Written(usage, float(difference))
 
 
 def _onnx(estimator: Step, path: Path, **options: Any) -> tuple[str, Runtime]:

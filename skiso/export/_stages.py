@@ -15,7 +15,7 @@ from skiso._core.links import Floats
 from skiso._core.params import check_flag
 from skiso.exceptions import NotExpressibleError, Option
 from skiso.text import TextEncoder, TokenPooler
-from skiso.transforms import Affine, ClusterNullifier, PerLanguage
+from skiso.transforms import Affine, ClusterNullifier, PerLanguage, Quantizer
 from skiso.transforms._document_map import DocumentMap
 from skiso.transforms._unit_length import UnitLength
 
@@ -36,8 +36,19 @@ def fitted_steps(estimator: Step) -> list[BaseEstimator]:
     return steps
 
 
+def after_encoder(side: Step) -> list[BaseEstimator]:
+    return [step for step in steps_of(side, "document") if not isinstance(step, TextEncoder)]
+
+
 def normalized(steps: list[BaseEstimator], normalize: bool | None) -> list[BaseEstimator]:
-    """The steps, ending in normalization or not, as asked."""
+    """The steps, ending in normalization or not, as asked, and never in taking signs."""
+    if steps and isinstance(steps[-1], Quantizer) and steps[-1].bits == 1:
+        warnings.warn(
+            "The export leaves out the last step, and gives the floats whose signs are the codes. "
+            "numpy.packbits(X > 0, axis=1), or a store's own binary quantization, makes those.",
+            stacklevel=3,
+        )
+        steps = steps[:-1]
     if normalize is None:
         return steps
     check_flag("normalize", normalize)
@@ -106,6 +117,11 @@ def _of_step(step: BaseEstimator, language: object) -> list[Stage]:
         return []
     if kind.__module__.startswith("skiso.") and hasattr(step, "_as_affine"):
         return [step._as_affine()]
+    if kind is Quantizer:
+        raise NotExpressibleError(
+            f"Codes of {step.bits} bits are made by skiso's transform, and searched by the index "
+            "that the export to faiss gives. The queries' side exports as usual."
+        )
     if kind is DocumentMap:
         raise NotExpressibleError(
             "A CorpusAdapter corrects each document in a way of its own, so documents go through "

@@ -54,6 +54,19 @@ class Ranks(NamedTuple):
         return cls._count([scores], links, np.arange(scores.shape[1]))
 
     @classmethod
+    def of_shortlist(cls, scores: NDArray[Any], found: Rows, links: Links) -> Self:
+        """From the scores of the documents ``found`` for each query. No other is ever shown."""
+        ahead, tied = np.full(len(links.query), 2**31), np.ones(len(links.query), dtype=np.intp)
+        for rows in row_blocks(len(ahead), found.shape[1]):
+            query = links.query[rows]
+            link, place = np.nonzero(found[query] == links.document[rows, np.newaxis])
+            gaps = scores[query[link]] - scores[query[link], place, np.newaxis]
+            ahead[rows.start + link] = (gaps > _TIE).sum(axis=1)
+            tied[rows.start + link] = (np.abs(gaps) <= _TIE).sum(axis=1)
+        order = np.lexsort((ahead, links.query))
+        return cls(links.take(order), ahead[order], tied[order])
+
+    @classmethod
     def _count(cls, blocks: Iterable[Iterable[NDArray[Any]]], links: Links, first: Rows) -> Self:
         """Each block gives every query's scores. The documents of the first are ``first``."""
         links = links.take(np.argsort(links.query, kind="stable"))
@@ -74,14 +87,15 @@ class Ranks(NamedTuple):
     def scores(self, metric: str, k: int | None = None) -> Floats:
         """Each query's score over its first ``k`` results. A grade is its own gain in nDCG."""
         query, grade, ahead, tied = self.links.query, self.links.grade, self.ahead, self.tied
-        k = 1 if metric == "top1" else k or int((ahead + tied).max())
+        k = 1 if metric == "top1" else k or np.iinfo(np.int32).max
         n_relevant, starts = np.bincount(query), np.searchsorted(query, query)
         shown = np.clip(k - ahead, 0, tied)  # How many of the ranks that it may have are within k.
 
         def over_ranks(function: Callable[[Rows], Floats]) -> Floats:
             """The sum of ``function(rank)`` over those ranks."""
-            sums = np.append(0, np.cumsum(function(np.arange(1, (ahead + shown).max() + 1))))
-            return sums[ahead + shown] - sums[ahead]
+            start = np.where(shown, ahead, 0)
+            sums = np.append(0, np.cumsum(function(np.arange(1, (start + shown).max() + 1))))
+            return sums[start + shown] - sums[start]
 
         if metric == "recall":
             return np.bincount(query, shown / tied) / n_relevant
@@ -106,6 +120,20 @@ class Ranks(NamedTuple):
                 *(own[first[row]] for own in (ahead, tied, beside, shown))
             )
         return result
+
+
+def shortlist(
+    queries: NDArray[Any], documents: Callable[[Rows], NDArray[Any]], n_documents: int, size: int
+) -> Rows:
+    """The positions of each query's ``size`` best documents by dot product, in no order."""
+    best, found = np.empty((len(queries), 0), queries.dtype), np.empty((len(queries), 0), np.intp)
+    for rows in row_blocks(n_documents, max(queries.shape)):
+        block = np.arange(rows.start, rows.stop)
+        best = np.hstack([best, queries @ documents(block).T])
+        found = np.hstack([found, np.broadcast_to(block, (len(queries), len(block)))])
+        kept = np.argpartition(best, max(best.shape[1] - size, 0), axis=1)[:, -size:]
+        best, found = (np.take_along_axis(own, kept, axis=1) for own in (best, found))
+    return found
 
 
 def _discount(rank: Rows) -> Floats:

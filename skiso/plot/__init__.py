@@ -1,5 +1,6 @@
 """Displays in scikit-learn's convention. They need the ``plot`` extra."""
 
+from skiso.plot._budgets import BudgetDisplay
 from skiso.plot._comparison import ComparisonDisplay
 from skiso.plot._correlation import CorrelationDisplay
 from skiso.plot._cosines import CosineDistributionDisplay
@@ -11,6 +12,7 @@ from skiso.plot._report import html_report
 from skiso.plot._spectrum import SpectrumDisplay
 
 __all__ = [
+    "BudgetDisplay",
     "ComparisonDisplay",
     "CorrelationDisplay",
     "CosineDistributionDisplay",

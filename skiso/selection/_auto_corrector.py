@@ -11,14 +11,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skiso._core.arrays import working_dtype
 from skiso._core.compose import Side
+from skiso._core.labels import check_language
 from skiso._core.names import input_names, numbered_names
-from skiso._core.pairs import check_pairs, check_samples, describe, describe_form, form_of
+from skiso._core.pairs import Samples, check_pairs, check_samples, describe, describe_form, form_of
 from skiso._core.training import TwoSided
 from skiso.selection._candidates import NO_CHANGE
 from skiso.selection._compare import compare
 from skiso.selection.tasks import NAMES, task_class
 from skiso.text import TextEncoder
 from skiso.text._shared import clone_sharing_model
+from skiso.transforms._quantizer import check_codes, codes_of, last_quantizer
 
 
 class _FitTransformUnlessPairs:
@@ -37,14 +39,15 @@ class AutoCorrector(_FitTransformUnlessPairs, TransformerMixin, TwoSided):
 
     For clustering and classification it is a pipeline step. For the other tasks it fits on
     pairs, or on queries and a corpus, and transforms single samples, so it has no
-    ``fit_transform``.
+    ``fit_transform``. With ``max_bytes`` it also has ``encode`` and ``decode``, and ``transform``
+    gives decoded codes.
 
     Parameters
     ----------
     task : {"search", "duplicates", "clustering", "classification", "sts", "retrieval"}
     encoder, candidates, protocol, fit_on, fit_on_language, max_width, cv, metric, n_jobs, \
 random_state, progress, query_prompt, document_prompt, k, precision, exclude, extra_candidates, \
-savable, clusterer, unlabeled
+savable, clusterer, unlabeled, max_bytes, hamming, rescore
         As in :func:`compare`.
 
     Attributes
@@ -102,6 +105,9 @@ savable, clusterer, unlabeled
         savable: bool = False,
         clusterer: Any = None,
         unlabeled: Any = None,
+        max_bytes: int | None = None,
+        hamming: bool = False,
+        rescore: int | None = None,
     ) -> None:
         self.task = task
         self.encoder = encoder
@@ -124,6 +130,9 @@ savable, clusterer, unlabeled
         self.savable = savable
         self.clusterer = clusterer
         self.unlabeled = unlabeled
+        self.max_bytes = max_bytes
+        self.hamming = hamming
+        self.rescore = rescore
 
     def fit(
         self,
@@ -140,7 +149,7 @@ savable, clusterer, unlabeled
         comparison = compare(X, y, groups=groups, **data, **self.get_params(deep=False))
         if comparison.best_name is None:
             # Untouched vectors are a fair fallback only if they are what was asked for.
-            if self.max_width is not None:
+            if self.max_width is not None or self.max_bytes is not None:
                 raise ValueError(f"AutoCorrector has nothing to apply. {comparison.verdict}")
             warnings.warn(f"AutoCorrector changes nothing. {comparison.verdict}", stacklevel=2)
         elif comparison.metric is None:
@@ -158,6 +167,24 @@ savable, clusterer, unlabeled
     def transform(self, X: Any, language: Any = None) -> NDArray[Any]:
         """Apply the winner to single samples. For retrieval, these are the documents."""
         return self._apply("document", X, language)
+
+    @available_if(lambda self: self.max_bytes is not None)
+    def encode(self, X: Any, language: Any = None) -> NDArray[np.uint8]:
+        """Return the bytes to store for each document: at most ``max_bytes``, as uint8.
+
+        With ``hamming``, a query's bits are ``numpy.packbits(transform_queries(X) > 0, axis=1)``.
+        """
+        samples = self._check(X)
+        return codes_of(self.transformer_, samples, check_language(language, len(samples)))
+
+    @available_if(lambda self: self.max_bytes is not None)
+    def decode(self, codes: Any) -> NDArray[Any]:
+        """Return the vectors that codes stand for. Rank them by dot product with the queries."""
+        check_is_fitted(self)
+        if quantizer := last_quantizer(self.transformer_):
+            return quantizer.decode(codes)
+        n_bytes = self.comparison_.to_frame()["bytes"][self.best_name_]
+        return check_codes(codes, n_bytes).copy().view("<f4")
 
     @property
     def threshold_(self) -> float:
@@ -188,7 +215,7 @@ savable, clusterer, unlabeled
     def _rows(self) -> str:
         return task_class(self.task).rows
 
-    def _apply(self, side: Side, X: Any, language: Any) -> NDArray[Any]:
+    def _check(self, X: Any) -> Samples:
         check_is_fitted(self)
         samples = check_samples(X)
         if form_of(samples) != (self._kind, self._width):
@@ -198,5 +225,9 @@ savable, clusterer, unlabeled
             )
         if hasattr(self, "feature_names_in_"):
             validate_data(self, X, reset=False, skip_check_array=True)
+        return samples
+
+    def _apply(self, side: Side, X: Any, language: Any) -> NDArray[Any]:
+        samples = self._check(X)
         vectors = super()._apply(side, samples, language)
         return vectors.astype(working_dtype(vectors.dtype), copy=vectors is samples)

@@ -36,6 +36,7 @@ class Candidate(NamedTuple):
     estimator: Step
     view: str = "vectors"
     stand_in: Step = None  # The same map, if there is a faster way to fit it for scoring.
+    head: Step = None  # Its first steps, if other candidates start with these very ones.
 
     @property
     def needs(self) -> Needs:
@@ -85,6 +86,13 @@ def default_candidates(
         found = [*_full_width(case), *found, *_token_level(case)]
     usable = (own for own in found if case.n_taught or not own.is_supervised)
     return [Candidate(NO_CHANGE, None), *usable]
+
+
+def worth_compressing(of_task: Iterable[Candidate]) -> list[Candidate]:
+    """The corrections to cross with widths and bits. A Rotator after them centres."""
+    found = [*of_task, Candidate("ZCA, regularization 10", _zca(10))]
+    has_sides = any(own.needs == "sides" for own in found)
+    return found if has_sides else [Candidate("centre", None), *found]
 
 
 def edited(found: list[Candidate], exclude: Any, extra: list[Candidate]) -> dict[str, Candidate]:

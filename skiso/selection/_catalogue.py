@@ -43,6 +43,7 @@ CATALOGUE = {
     "pairs": Method("skiso:PairAdapter", {}, "n_components regularization"),
     "contrastive": Method("skiso:PairAdapter", {"method": "contrastive"}, "n_components"),
     "corpus": Method("skiso:CorpusAdapter"),
+    "rotate": Method("skiso:Rotator", {}, "n_components"),
     "centre-each-language": Method("skiso:PerLanguage"),
     "erase-language": Method("skiso:LanguageEraser", {}, "n_components"),
     "isotropic": Method("skiso:IsotropicEncoder"),

@@ -8,14 +8,17 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
 from skiso._core.duplicates import connect, identify_near
-from skiso._core.params import check_flag, check_integer, is_integer
+from skiso._core.params import check_flag, is_integer
 from skiso._core.tokens import Tokens
+from skiso.selection._budget import Budget
 from skiso.selection._candidates import (
     NO_CHANGE,
+    Candidate,
     Situation,
     default_candidates,
     edited,
     given_candidates,
+    worth_compressing,
 )
 from skiso.selection._comparison import Comparison
 from skiso.selection._data import Data
@@ -29,9 +32,9 @@ from skiso.selection._splits import (
     resolve_protocol,
 )
 from skiso.selection._statistics import paired_differences
-from skiso.selection._subjects import on_new_subjects, on_shared_documents, outweighs
+from skiso.selection._subjects import on_shared_documents, review
 from skiso.selection._threshold import describe_thresholds
-from skiso.selection._verdict import NO_LABELS, advise, decide, points
+from skiso.selection._verdict import NO_LABELS, advise, decide
 from skiso.selection._views import View, make_views
 from skiso.selection._winner import ship
 from skiso.selection.tasks import task_class
@@ -66,6 +69,9 @@ def compare(
     savable: bool = False,
     clusterer: Any = None,
     unlabeled: Any = None,
+    max_bytes: int | None = None,
+    hamming: bool = False,
+    rescore: int | None = None,
 ) -> Comparison:
     """Score corrections against the untouched input, and name the one to use.
 
@@ -144,6 +150,14 @@ def compare(
     unlabeled : label, optional
         What marks a row without a class, such as -1. None, NaN and "" always do. Such rows are
         not scored, and still help the fit.
+    max_bytes : int, optional
+        For tasks scored by cosine, find the best vectors that can be stored in this many bytes.
+        Each correction is tried with a :class:`Rotator` and a :class:`Quantizer` after it.
+    hamming : bool, default=False
+        Whether queries, or the first sides of pairs, must be bits too. Otherwise they stay floats.
+    rescore : int, optional
+        For search and retrieval, also report the score after this many results are ranked again
+        by the vectors that the codes were made from.
 
     Returns
     -------
@@ -168,9 +182,14 @@ def compare(
     """
     options = {"corpus": corpus, "corpus_language": corpus_language, "k": k, "precision": precision}
     options |= {"query_prompt": query_prompt, "document_prompt": document_prompt}
-    options |= {"clusterer": clusterer, "unlabeled": unlabeled}
+    options |= {
+        "clusterer": clusterer,
+        "unlabeled": unlabeled,
+        "max_bytes": max_bytes,
+        "rescore": rescore,
+    }
     job = task_class(task)(metric, _seed(random_state), **options)
-    check_integer("max_width", max_width, minimum=1, optional=True)
+    (budget := Budget(max_width, max_bytes, hamming, rescore)).check()
     check_flag("progress", progress)
     check_flag("savable", savable)
     protocol = resolve_protocol(protocol, fit_on, fit_on_language)
@@ -181,14 +200,14 @@ def compare(
         data = job.merge_equals(data)
         units = independent_units(data, job, groups)
         splits = make_splits(data, job, protocol, fit_on, cv, units)
-        return Run(job, data, splits, units, max_width, n_jobs, progress)
+        return Run(job, data, splits, units, budget, n_jobs, progress)
 
     # Read, encode and split. The first plan is there to refuse bad folds before the long work.
     data = job.read(X, y, language)
     if fit_on is not None and not names_language(fit_on):
         data = data.with_extra(fit_on, fit_on_language)
     plan(data)
-    with_tokens = (job.tries_tokens and not given) or any(
+    with_tokens = (job.tries_tokens and not (given or max_bytes)) or any(
         own.view == "tokens" for own in given + extra
     )
     sided = (query_prompt, document_prompt) if "query_prompt" in job.options else None
@@ -197,7 +216,7 @@ def compare(
 
     # Try the candidates, and choose.
     case = _situation(run, views)
-    found = given or default_candidates(case, job.candidates(case), reductions=job.tries_reductions)
+    found, extra = _candidates(run, case, given, extra)
     tried = edited(found, exclude, extra)
     trials = run.trials(list(tried.values()), views)
     table, notes = _table(trials, run), [*on_data(run), *(() if given else on_defaults(run, case))]
@@ -207,20 +226,17 @@ def compare(
             return "cannot be saved"
         if tried[name].needs != "pairs" or run.data.corpus is None:
             return None
-        is_random = protocol == "held-out" and groups is None and is_integer(cv)
-        if is_random and (elsewhere := on_new_subjects(run, tried[name], views)) is not None:
-            if outweighs(elsewhere, table["difference"][name]):
-                return f"on subjects that it was not fitted on it loses {points(elsewhere, -1)}"
-            notes.append(
-                f"Fitted on half the queries' subjects, the winner gains "
-                f"{points(elsewhere)} on the other half."
-            )
-        notes.extend(on_shared_documents(run, trials[NO_CHANGE], trials[name]))
-        return None
+        reason: str | None = None
+        carried: list[str] = []
+        if protocol == "held-out" and groups is None and is_integer(cv):  # The folds are random.
+            reason, carried = review(run, name, tried, table, views)
+        if reason is None:
+            notes.extend([*carried, *on_shared_documents(run, trials[NO_CHANGE], trials[name])])
+        return reason
 
     best_name, verdict = None, NO_LABELS
     if data.is_labelled:
-        best_name, verdict = decide(table, max_width, objection)
+        best_name, verdict = decide(table, budget, objection)
     elif not given and data.n_rows >= job.advises_from:
         name, evidence = job.advice(case)
         if name in tried and not trials[name].failed:
@@ -252,6 +268,27 @@ def compare(
     )
 
 
+def _candidates(
+    run: Run, case: Situation, given: list[Candidate], extra: list[Candidate]
+) -> tuple[list[Candidate], list[Candidate]]:
+    """The user's or the default candidates, and the extra ones, as the budget has them."""
+    task, budget = run.task, run.budget
+    if not budget.binds(case.width):
+        return given or default_candidates(
+            case, task.candidates(case), reductions=task.tries_reductions
+        ), extra
+    case = case._replace(max_width=None)  # The Rotator cuts the width.
+    bases = given[1:] or [
+        own
+        for own in worth_compressing(task.candidates(case))
+        if case.n_taught or not own.is_supervised
+    ]
+    found, extra = (
+        [own for base in group for own in budget.crossed(base, case)] for group in (bases, extra)
+    )
+    return [Candidate(NO_CHANGE, None), *found, *(() if given else budget.baselines(case))], extra
+
+
 def _identity(data: Data, vectors: View) -> NDArray[np.intp]:
     """Samples are the same if they are equal, or if their vectors differ only by rounding."""
     size = len(data.samples)
@@ -274,7 +311,7 @@ def _seed(random_state: Any) -> int:
 
 
 def _situation(run: Run, views: dict[str, View]) -> Situation:
-    data, max_width, width = run.data, run.max_width, np.shape(views["vectors"].samples)[1]
+    data, max_width, width = run.data, run.budget.max_width, np.shape(views["vectors"].samples)[1]
     tokens = views["tokens"].samples if "tokens" in views else None
     on_missing = None
     if data.language is not None:
@@ -297,13 +334,17 @@ def _situation(run: Run, views: dict[str, View]) -> Situation:
 
 def _table(trials: dict[str, Trial], run: Run) -> pd.DataFrame:
     table = pd.DataFrame([trial.measures() for trial in trials.values()], index=list(trials))
-    last = ["isotropy", "width", "seconds", "note"]
+    last = ["isotropy", "width", "bytes", "seconds", "note"]
     first = sorted(table.columns.difference(last), key=lambda name: (name[:6] != "score_", name))
-    table = table.reindex(columns=first + last).astype({"width": "Int64"})
+    table = table.reindex(columns=first + last).astype({"width": "Int64", "bytes": "Int64"})
     if run.data.is_labelled:
         chance = run.task.chance(run.data, run.scored)
         scores = paired_differences(trials, run.units[run.scored], chance, run.task.seed)
         scores = scores.reindex(table.index)
         table = scores.assign(clear=scores["clear"].eq(True)).join(table)
         table = table.sort_values("score", ascending=False, kind="stable")
+    if run.budget.max_bytes is None:
+        table = table.drop(columns="bytes")
+    elif table["score"][NO_CHANGE] > 0:
+        table.insert(5, "kept", table["score"] / table["score"][NO_CHANGE])
     return table.rename_axis("candidate")

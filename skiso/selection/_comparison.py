@@ -92,6 +92,8 @@ class Comparison(Saved):
         ``difference``          the paired difference from no change
         ``low``, ``high``       its 95% interval, for this candidate taken alone
         ``clear``               whether the gain stands after allowing for all candidates
+        ``kept``, ``bytes``     with ``max_bytes``: the share of no change's score; a vector's size
+        ``rescored``            with ``rescore``: the score after rescoring
         ``score_<language>``    the score on that language's rows
         ``language_ami``        how far clusters follow language, from 0 to 1
         ``neighbours_kept``     without labels: the share of 10 nearest neighbours unchanged
@@ -118,11 +120,13 @@ class Comparison(Saved):
         parts += [paragraph(line) for line in (*self._notes(), self.verdict)]
         return "".join([*parts, paragraph(self.code, "pre") if self.code else ""])
 
-    def _heading(self) -> str:
+    def _score_title(self) -> str:
         name, at, k = (self.metric or "").partition("@")
-        scores = f"{task_class(self.task).metrics[name]}{at}{k} x 100" if name else "no labels"
+        return f"{task_class(self.task).metrics[name]}{at}{k} x 100" if name else "no labels"
+
+    def _heading(self) -> str:
         return (
-            f"Task: {self.task} ({scores}), {self.n_rows:,} rows. "
+            f"Task: {self.task} ({self._score_title()}), {self.n_rows:,} rows. "
             f"Protocol: {self.protocol} ({_PROTOCOLS[self.protocol]})."
         )
 
@@ -150,7 +154,9 @@ def _cells(row: pd.Series) -> dict[str, str]:
     for name, value in row.items():
         if name.startswith("score_"):
             cells[name.replace("score_", "in ")] = f"{100 * value:z.1f}"
-        elif name == "width":
+        elif name in ("kept", "rescored"):
+            cells[name] = f"{100 * value:z.1f}" + "%" * (name == "kept")
+        elif name in ("width", "bytes"):
             cells[name] = str(int(value))
         elif name not in {"score", "difference", "low", "high", "clear", "note"}:
             cells[name.replace("_", " ")] = f"{value:z.2f}"

@@ -25,7 +25,12 @@ def on_data(run: Run) -> Iterator[str]:
 
 
 def on_defaults(run: Run, case: Situation) -> Iterator[str]:
-    if "texts" in case.views and "tokens" not in case.views and run.task.tries_tokens:
+    if (
+        "texts" in case.views
+        and "tokens" not in case.views
+        and run.task.tries_tokens
+        and not run.budget.max_bytes
+    ):
         yield (
             "No token-level candidates: they need a TextEncoder on a transformer model, and "
             f"at most {MAX_TOKENS:,} tokens."

@@ -1,8 +1,10 @@
 """Fit and score every candidate on every split."""
 
 import contextlib
+import functools
 import time
 import warnings
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from skiso._core.compose import Sides
+from skiso._core.compose import Sides, Step, chain, own_steps
 from skiso._core.labels import Language, take
 from skiso._core.links import Floats, Rows
 from skiso._core.neighbours import cosine_neighbours
@@ -21,12 +23,14 @@ from skiso._core.training import Training, fit_sides
 from skiso.diagnostics._diagnose import NEIGHBOUR_ROWS, same_label_share
 from skiso.diagnostics._findings import N_NEIGHBOURS
 from skiso.metrics._isoscore import rough_isoscore
+from skiso.selection._budget import Budget
 from skiso.selection._candidates import Candidate
 from skiso.selection._data import Data, Part
 from skiso.selection._splits import Split
 from skiso.selection._task import Score, Task
 from skiso.selection._views import Embedder, View
 from skiso.transforms._from_moments import FitRows
+from skiso.transforms._quantizer import last_quantizer
 
 SHORTLIST_FROM, _FINALISTS = 200_000, 4
 
@@ -38,6 +42,7 @@ class Trial:
     failed: bool = False
     note: str = ""
     width: int | None = None
+    n_bytes: int | None = None  # Of a stored vector.
     seconds: list[float] = field(default_factory=list)
     values: list[Floats] = field(default_factory=list)
     weights: list[Floats] = field(default_factory=list)
@@ -49,7 +54,9 @@ class Trial:
         if self.failed or other.failed:
             return self if self.failed else other
         lists = {k: v + vars(other)[k] for k, v in vars(self).items() if isinstance(v, list)}
-        return Trial(note=self.note or other.note, width=other.width, **lists)
+        return Trial(
+            note=self.note or other.note, width=other.width, n_bytes=other.n_bytes, **lists
+        )
 
     @property
     def score(self) -> float:
@@ -60,7 +67,13 @@ class Trial:
         seen = pd.DataFrame(self.observed, columns=["name", "value", "rows"]).groupby("name")
         means = {name: np.average(own["value"], weights=own["rows"]) for name, own in seen}
         seconds = np.mean(self.seconds) if self.seconds else np.nan
-        return {**means, "width": self.width, "seconds": seconds, "note": self.note}
+        return {
+            **means,
+            "width": self.width,
+            "bytes": self.n_bytes,
+            "seconds": seconds,
+            "note": self.note,
+        }
 
 
 @dataclass(frozen=True)
@@ -69,7 +82,7 @@ class Run:
     data: Data
     splits: list[Split]
     units: Rows  # Of each row. Rows that share one are not independent.
-    max_width: int | None
+    budget: Budget
     n_jobs: int | None
     progress: bool
 
@@ -92,24 +105,25 @@ class Run:
         first = replace(self, data=self.data.changed(corpus=sample))._trials(candidates, views)
         ranked = sorted(
             (own for own in candidates[1:] if not first[own.name].failed),
-            key=lambda own: (not self.allows(first[own.name]), -first[own.name].score),
+            key=lambda own: (
+                not self.budget.allows(first[own.name].width or 0, first[own.name].n_bytes),
+                -first[own.name].score,
+            ),
         )
         for own in ranked[_FINALISTS:]:
             note = f"not shortlisted, by its score among {len(sample):,} of the documents"
             first[own.name] = Trial(True, note, first[own.name].width)
         return first | self._trials([candidates[0], *ranked[:_FINALISTS]], views)
 
-    def allows(self, trial: Trial) -> bool:
-        return self.max_width is None or (trial.width or 0) <= self.max_width
-
     def _trials(self, candidates: list[Candidate], views: dict[str, View]) -> dict[str, Trial]:
-        # A job is one split of one candidate, or of all those that can share its moments.
-        sharing = [own for own in candidates if own.shares_moments]
-        jobs = [[own] for own in candidates if not own.shares_moments] + [sharing] * bool(sharing)
+        # A job is one split of the candidates that share its moments, or their first steps.
+        jobs = defaultdict(list)
+        for own in candidates:
+            jobs[own.shares_moments or id(own if own.head is None else own.head)].append(own)
         untouched = None if self.data.is_labelled else views["vectors"].samples
         results = Parallel(n_jobs=self.n_jobs, return_as="generator")(
             delayed(self._job)(job, views.get(job[0].view), split, untouched)
-            for job in jobs
+            for job in jobs.values()
             for split in self.splits
         )
         trials = {candidate.name: Trial() for candidate in candidates}
@@ -131,17 +145,18 @@ class Run:
             return {candidate.name: Trial(failed=True, note=note) for candidate in candidates}
         if candidates[0].is_supervised and not len(split.train):
             note = "left out: every label that it could learn from belongs to a scored row"
-            return {candidates[0].name: Trial(failed=True, note=note)}
-        training, trials = split.training(self.data, view.samples), {}
-        shared = FitRows(training.samples)
+            return {candidate.name: Trial(failed=True, note=note) for candidate in candidates}
+        fitter, trials = _Fitter(split.training(self.data, view.samples), candidates[0].head), {}
         for candidate in candidates:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
                 try:
                     start = time.perf_counter()
-                    vectors = Embedder(_fit(candidate, training, shared), view.samples, self.data)
+                    vectors = Embedder(fitter.fit(candidate), view.samples, self.data)
                     widths = [vectors.of_rows(part.test).shape[1] for part in split.parts]
                     trial = Trial(width=widths[0], seconds=[time.perf_counter() - start])
+                    quantizer = last_quantizer(vectors.sides.document)
+                    trial.n_bytes = quantizer.bytes_per_vector_ if quantizer else 4 * widths[0]
                     for part in split.parts:
                         self._measure(trial, vectors, part, untouched)
                     trial.note = _one_line(f"warning: {caught[0].message}") if caught else ""
@@ -170,10 +185,27 @@ class Run:
         trial.observed += [(name, value, len(part.test)) for name, value in measures.items()]
 
 
-def _fit(candidate: Candidate, training: Training, shared: FitRows) -> Sides:
-    if candidate.shares_moments:
-        return Sides.of(clone(candidate.stand_in or candidate.estimator)._fit_shared(shared))
-    return fit_sides(candidate.estimator, training)
+class _Fitter:
+    """Fits the candidates of a job, doing once what they have in common."""
+
+    def __init__(self, training: Training, head: Step) -> None:
+        self._training, self._head, self._rows = training, head, FitRows(training.samples)
+
+    @functools.cached_property
+    def _after_head(self) -> tuple[Sides, Training]:
+        sides = fit_sides(self._head, self._training)
+        return sides, self._training.through(sides)
+
+    def fit(self, candidate: Candidate) -> Sides:
+        if candidate.shares_moments:
+            return Sides.of(
+                clone(candidate.stand_in or candidate.estimator)._fit_shared(self._rows)
+            )
+        if self._head is None:
+            return fit_sides(candidate.estimator, self._training)
+        sides, training = self._after_head
+        rest = own_steps(candidate.estimator)[len(own_steps(self._head)) :]
+        return sides.then(fit_sides(chain(rest), training))
 
 
 def _by_language(score: Score, languages: Language) -> list[tuple[str, float, int]]:

@@ -110,7 +110,7 @@ def make_splits(
 def final_split(data: Data, task: Task, protocol: str, splits: list[Split]) -> Split:
     """What the winner is fitted on."""
     rows = np.arange(data.n_rows)
-    return splits[0] if protocol == "transfer" else Split(_seen(data, task, rows, None), rows, [])
+    return Split(_seen(data, task, rows, None), rows, []) if protocol == "held-out" else splits[0]
 
 
 def _seen(data: Data, task: Task, rows: Rows, scored: Rows | None) -> Rows:

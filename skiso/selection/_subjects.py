@@ -14,7 +14,7 @@ from skiso.selection._candidates import NO_CHANGE, Candidate
 from skiso.selection._run import Run, Trial
 from skiso.selection._splits import MIN_SCORED_ROWS, make_splits
 from skiso.selection._statistics import paired_differences
-from skiso.selection._verdict import points
+from skiso.selection._verdict import points, within
 from skiso.selection._views import View
 
 _N_SUBJECTS, _MIN_QUERIES = 12, 120
@@ -22,8 +22,10 @@ _N_SUBJECTS, _MIN_QUERIES = 12, 120
 _NEW_SHARE = 0.75
 
 
-def on_new_subjects(run: Run, winner: Candidate, views: dict[str, View]) -> "pd.Series | None":
-    """The winner's difference from no change, fitted on half the subjects and scored on the rest.
+def _on_new_subjects(
+    run: Run, rival: Candidate, winner: Candidate, views: dict[str, View]
+) -> "pd.Series | None":
+    """The winner's difference from a rival, fitted on half the subjects and scored on the rest.
 
     A subject is a cluster of the queries, each taken together with its relevant documents.
     """
@@ -42,14 +44,31 @@ def on_new_subjects(run: Run, winner: Candidate, views: dict[str, View]) -> "pd.
     if min(len(data.can_score(test)) for _, test in folds) < MIN_SCORED_ROWS:
         return None
     apart = replace(run, splits=make_splits(data, run.task, "held-out", None, folds, run.units))
-    trials = apart.trials([Candidate(NO_CHANGE, None), winner], views)
-    if trials[winner.name].failed:
+    trials = apart.trials([rival, winner], views)
+    if any(trial.failed for trial in trials.values()):
         return None
     return paired_differences(trials, run.units[apart.scored], None, run.task.seed).iloc[1]
 
 
-def outweighs(loss: pd.Series, gain: float) -> bool:
-    return bool(loss["high"] < 0 and _NEW_SHARE * loss["difference"] + (1 - _NEW_SHARE) * gain < 0)
+def review(
+    run: Run, name: str, tried: dict[str, Candidate], table: pd.DataFrame, views: dict[str, View]
+) -> tuple[str | None, list[str]]:
+    """A reason against a learned winner, or else a note on how it does on new subjects."""
+    allowed = within(table, run.budget).index
+    plain = [own for own in allowed if not tried[own].is_supervised]
+    if not plain:
+        return None, []
+    rival = NO_CHANGE if NO_CHANGE in plain else plain[0]
+    if (found := _on_new_subjects(run, tried[rival], tried[name], views)) is None:
+        return None, []
+    against = f" against {rival!r}" * (rival != NO_CHANGE)
+    gain = table["score"][name] - table["score"][rival]
+    if found["high"] < 0 and _NEW_SHARE * found["difference"] + (1 - _NEW_SHARE) * gain < 0:
+        return f"on subjects that it was not fitted on it loses {points(found, -1)}{against}", []
+    return None, [
+        f"Fitted on half of the queries' subjects, the winner gains {points(found)}{against} on "
+        "the other half."
+    ]
 
 
 def on_shared_documents(run: Run, before: Trial, after: Trial) -> Iterator[str]:

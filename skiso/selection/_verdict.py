@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from skiso.selection._budget import Budget
 from skiso.selection._candidates import NO_CHANGE
 
 NO_LABELS = (
@@ -13,12 +14,12 @@ NO_LABELS = (
 
 
 def decide(
-    results: pd.DataFrame, max_width: int | None, objection: Callable[[str], str | None]
+    results: pd.DataFrame, budget: Budget, objection: Callable[[str], str | None]
 ) -> tuple[str | None, str]:
     """The winner's name, if any, and the verdict. ``objection`` may give a reason against one."""
     passed_over = ""
     while True:
-        name, verdict = _choose(results, max_width)
+        name, verdict = _choose(results, budget)
         if name in (None, NO_CHANGE) or (reason := objection(str(name))) is None:
             return name, passed_over + "Of the rest: " * bool(passed_over) + verdict
         passed_over += f"{name!r} would win, but {reason}. "
@@ -32,12 +33,10 @@ def advise(name: str, evidence: str) -> tuple[str, str]:
     )
 
 
-def _choose(results: pd.DataFrame, max_width: int | None) -> tuple[str | None, str]:
-    allowed = results[results["score"].notna()]
-    if max_width is not None:
-        allowed = allowed[allowed["width"] <= max_width]
+def _choose(results: pd.DataFrame, budget: Budget) -> tuple[str | None, str]:
+    allowed = within(results, budget)
     if NO_CHANGE not in allowed.index:
-        return _narrowest_loss(allowed, max_width)
+        return _narrowest_loss(allowed, budget)
 
     others = allowed.drop(NO_CHANGE)
     if others["clear"].any():
@@ -57,16 +56,31 @@ def _choose(results: pd.DataFrame, max_width: int | None) -> tuple[str | None, s
     )
 
 
-def _narrowest_loss(allowed: pd.DataFrame, max_width: int | None) -> tuple[str | None, str]:
+def _narrowest_loss(allowed: pd.DataFrame, budget: Budget) -> tuple[str | None, str]:
     if allowed.empty:
-        return None, f"No winner: no candidate gave vectors of width {max_width} or less."
+        return None, f"No winner: no candidate gave vectors of {budget}."
     best = str(allowed["score"].idxmax())
     row = allowed.loc[best]
     effect = f"costs {points(row, sign=-1)}" if row["difference"] < 0 else f"gains {points(row)}"
-    return best, (
-        f"Use {best!r}: it is the best of width {max_width} or less, and {effect} against the "
-        "full-width input."
+    verdict = (
+        f"Use {best!r}: it is the best of {budget}, and {effect} against the full-width input."
     )
+    if pd.notna(row.get("kept")):
+        verdict += f" In {row['bytes']} bytes it keeps {row['kept']:.1%} of the score."
+    if pd.notna(row.get("rescored")):
+        verdict += (
+            f" Rescoring {budget.rescore} results in floats gives {100 * row['rescored']:.1f}."
+        )
+    return best, verdict
+
+
+def within(results: pd.DataFrame, budget: Budget) -> pd.DataFrame:
+    """The rows that have a score, and fit the budget."""
+    scored = results[results["score"].notna()]
+    allowed = scored[
+        [budget.allows(row["width"], row.get("bytes")) for _, row in scored.iterrows()]
+    ]
+    return allowed.drop(NO_CHANGE, errors="ignore") if budget.hamming else allowed
 
 
 def points(row: pd.Series, sign: int = 1) -> str:

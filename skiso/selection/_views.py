@@ -11,14 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from skiso._core.compose import Sides, Step, apply, check_same_width, embed
 from skiso._core.labels import take
-from skiso._core.links import Rows
-from skiso._core.pairs import Samples, describe, is_texts, join_samples
+from skiso._core.links import Floats, Rows
+from skiso._core.pairs import Samples, describe, is_texts, join_samples, paired_cosines
 from skiso._core.texts import check_texts
 from skiso._core.tokens import Tokens
-from skiso._core.vectors import check_vectors
+from skiso._core.vectors import check_vectors, unit_rows
 from skiso.selection._data import Data
 from skiso.text import TextEncoder, TokenPooler
 from skiso.text._views import encode_views
+from skiso.transforms._quantizer import last_quantizer
 
 Prompts: TypeAlias = tuple[str | None, str | None]  # For queries and for documents.
 
@@ -47,6 +48,19 @@ class Embedder:
             else:
                 self._known[key] = self.through(self.sides.document, chosen)
         return self._known[key]
+
+    def similarities(self, rows: Rows) -> Floats:
+        """The cosine of each pair; for codes, the dot product by which an index would rank."""
+        first, second = np.split(self.of_rows(rows), 2)
+        if last_quantizer(self.sides.document) is None:
+            return paired_cosines(first, second)
+        # Rounded, since equal Hamming distances must stay equal.
+        return np.vecdot(first, second, dtype=np.float64).round(7)
+
+    def indexed(self, transformer: Step, chosen: Rows) -> NDArray[Any]:
+        """Vectors whose dot products rank. Decoded codes are searched as they are."""
+        vectors = self.through(transformer, chosen)
+        return unit_rows(vectors) if last_quantizer(transformer) is None else vectors
 
     def through(self, transformer: Step, chosen: Rows) -> NDArray[Any]:
         return embed(transformer, self._samples[chosen], take(self._data.language, chosen))

@@ -12,6 +12,7 @@ from skiso.selection._code import as_code
 from skiso.selection._run import Run
 from skiso.selection._splits import Split
 from skiso.selection._views import Embedder, View
+from skiso.transforms._quantizer import last_quantizer
 from skiso.transforms._unit_length import UnitLength
 
 
@@ -27,7 +28,8 @@ def ship(winner: Candidate, view: View, run: Run, split: Split) -> tuple[Sides, 
 
     # A dot product and a distance rank as the cosines did only between vectors of length 1.
     task, is_changed = run.task, winner.estimator is not None
-    if (task.always_normalizes or (task.by_cosine and is_changed)) and not _ends_in_unit(steps):
+    is_final = _ends_in_unit(steps) or last_quantizer(fitted.document) is not None
+    if (task.always_normalizes or (task.by_cosine and is_changed)) and not is_final:
         sides = sides.then(
             Sides.of(
                 UnitLength().fit(Embedder(fitted, view.samples, run.data).of_rows(np.arange(1)))

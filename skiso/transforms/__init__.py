@@ -11,6 +11,8 @@ from skiso.transforms._neighbor_whitener import NeighborWhitener
 from skiso.transforms._outlier_remover import OutlierDimensionRemover
 from skiso.transforms._pair_adapter import PairAdapter
 from skiso.transforms._per_language import PerLanguage
+from skiso.transforms._quantizer import Quantizer
+from skiso.transforms._rotator import Rotator
 from skiso.transforms._umap import UMAPReducer
 from skiso.transforms._whitener import Whitener
 
@@ -26,6 +28,8 @@ __all__ = [
     "OutlierDimensionRemover",
     "PairAdapter",
     "PerLanguage",
+    "Quantizer",
+    "Rotator",
     "UMAPReducer",
     "Whitener",
 ]

@@ -78,7 +78,7 @@ class ClassWhitener(WithinWhitener):
         n_differences = np.count_nonzero(codes >= 0) - (codes.max() + 1)
         if n_differences == 0:
             raise ValueError(
-                "Every class has one member, so nothing shows what differs within a class. Label "
+                "Every class has one sample, so nothing shows what differs within a class. Label "
                 "two or more rows of a class, or use NeighborWhitener, which needs no labels."
             )
         # Few rows span few directions, and must not pass those off as all that varies.

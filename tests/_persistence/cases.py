@@ -84,6 +84,7 @@ def duplicates():
 
 
 CASES = {
+    "codes": lambda: vectors(make_pipeline(skiso.Rotator(n_components=5), skiso.Quantizer(4))),
     "adapters": adapted,
     "duplicates": duplicates,
     "within": lambda: make_pipeline(skiso.NeighborWhitener(5), skiso.ClassWhitener()).fit(*rows()),

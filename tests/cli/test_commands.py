@@ -7,6 +7,7 @@ import time
 from html.parser import HTMLParser
 from pathlib import Path
 
+import faiss
 import numpy as np
 import pandas as pd
 import pytest
@@ -324,3 +325,22 @@ def test_a_corpus_adapter_serves_queries_without_skiso(tiny_model):
     assert_allclose(whole.encode_document(list(corpus)), auto.transform(corpus), atol=1e-4)
     served = SentenceTransformer(run("export b.skiso --queries")["output"])
     assert_allclose(served.encode(list(queries)), auto.transform_queries(queries), atol=1e-4)
+
+
+@pytest.mark.parametrize("flag", ["", "--hamming"])
+def test_from_a_budget_to_codes_and_an_index(flag):
+    queries, grades, corpus = search_data()
+    np.save("pairs.npy", np.stack([queries, corpus[grades.argmax(axis=1)]], axis=1).astype("f4"))
+    np.save("corpus.npy", corpus.astype("f4"))
+    line = f"compare pairs.npy --task retrieval --corpus corpus.npy --max-bytes 4 --folds 2 {flag}"
+    run(f"{line} --exclude pair --plot plot.svg --save b.skiso")
+    assert "plain sign bits" in Path("plot.svg").read_text("utf-8")
+    assert run("transform b.skiso corpus.npy")["shape"][1] <= 4
+    auto = skiso.load("b.skiso")
+    assert_allclose(np.load("out.npy"), auto.encode(corpus.astype("f4")), strict=True)
+    assert run("export b.skiso --to faiss --codes out.npy")["difference"] < 1e-5
+    found = faiss.read_index("b.faiss").search(queries.astype("f4"), 1)[1][:, 0]
+    scores = auto.transform_queries(queries) @ auto.transform(corpus.astype("f4")).T
+    assert_allclose(scores[np.arange(120), found], scores.max(axis=1), atol=1e-5)
+    run("transform b.skiso corpus.npy --floats")
+    assert_allclose(np.linalg.norm(np.load("out.npy"), axis=1), 1, atol=1e-5)

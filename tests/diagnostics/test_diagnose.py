@@ -117,3 +117,12 @@ def test_labels_stay_text_in_a_notebook():
 def test_bad_input(X, language, message):
     with pytest.raises(ValueError, match=message):
         diagnose(X, language)
+
+
+def test_sign_bits_that_never_change_are_counted_out():
+    X = np.random.default_rng(0).normal(size=(4000, 40))
+    assert "well balanced" in " ".join(diagnose(X).findings)
+    X[:, :30] += 9
+    diagnosis = diagnose(X)
+    assert diagnosis.measures["informative_sign_bits"] == pytest.approx(10, abs=0.01)
+    assert "at most 10 of a vector's 40 bits carry information" in " ".join(diagnosis.findings)

@@ -164,3 +164,12 @@ def test_a_model_s_own_prompts_hold_unless_others_are_given(given, tmp_path):
     assert to_sentence_transformer(auto, normalize=False).similarity_fn_name == "cosine"
     one_sided = to_sentence_transformer(auto.transformer_[1], folder, normalize=True)
     assert (one_sided.prompts["query"], type(one_sided[-1]).__name__) == ("a: ", "Normalize")
+
+
+def test_the_library_s_own_binary_precision_gives_a_winner_s_codes(tiny_model):
+    auto = skiso.AutoCorrector("retrieval", encoder=tiny_model, max_bytes=4, hamming=True, cv=2)
+    auto.set_params(candidates=[ZCA]).fit(load_sample().pairs[:40])
+    with pytest.warns(UserWarning, match="floats whose signs are the codes"):
+        loaded, names = saved_and_loaded(to_sentence_transformer(auto))
+    assert names == "Transformer Pooling Dense Normalize"
+    assert (loaded.encode(NEW, precision="ubinary") == auto.encode(NEW)).all()

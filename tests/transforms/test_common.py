@@ -19,6 +19,8 @@ from skiso import (
     NeighborWhitener,
     OutlierDimensionRemover,
     PerLanguage,
+    Quantizer,
+    Rotator,
     Tokens,
     Whitener,
 )
@@ -51,7 +53,7 @@ class LabelledPerLanguage(PerLanguage):
 
 DEFAULTS = [
     *(AllButTheTop(), ClusterNullifier(), OutlierDimensionRemover(), Whitener()),
-    *(NeighborWhitener(), ClassWhitener()),
+    *(NeighborWhitener(), ClassWhitener(), Rotator(), Quantizer(), Quantizer(4)),
     *(LabelledEraser(), LabelledWhitener(), LabelledPerLanguage(on_missing="nearest")),
 ]
 SMALL = [

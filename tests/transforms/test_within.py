@@ -80,7 +80,7 @@ def test_few_rows_give_a_finite_map_or_a_reason():
     for fitted in NeighborWhitener().fit(wide), ClassWhitener().fit(wide, [0, 0, 1, 2]):
         assert np.linalg.matrix_rank(fitted.transform(cone(99, 50))) == 50
     for rows, labels, message in [
-        (wide, [0, 1, 2, 3], "Every class has one member"),
+        (wide, [0, 1, 2, 3], "Every class has one sample"),
         (wide, [None] * 4, "No row has a label"),
         (wide, [0.5, 0.5, 1, 1], "continuous"),
         (wide * 0, [0, 0, 1, 1], "identical"),

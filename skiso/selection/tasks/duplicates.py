@@ -7,7 +7,6 @@ import numpy as np
 
 from skiso._core.duplicates import connect
 from skiso._core.links import Floats, Rows
-from skiso._core.pairs import paired_cosines
 from skiso._core.params import check_real
 from skiso._core.relevance import check_matches
 from skiso.selection._data import Data, Part
@@ -21,7 +20,7 @@ _MIN_GROUPS, _MAX_SHARE = 20, 1 / 3
 
 class Duplicates(Similarity):
     metrics = {"auc": "AUC", "average_precision": "average precision"}
-    options = ("precision",)
+    options = ("precision", "max_bytes")
     always_normalizes = has_threshold = True
     tries_reductions = False
 
@@ -45,7 +44,7 @@ class Duplicates(Similarity):
         return super().ties(data) if self.fits_on_shared else groups
 
     def score(self, data: Data, part: Part, parts: list[Part], vectors: Embedder) -> Score:
-        cosines = paired_cosines(*np.split(vectors.of_rows(part.test), 2))
+        cosines = vectors.similarities(part.test)
         matches = data.labels[part.test]
         measure = auc_values if self.metric == "auc" else average_precision_values
         return Score(

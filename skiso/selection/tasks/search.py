@@ -9,14 +9,14 @@ from skiso._core.links import Links, Rows
 from skiso._core.pairs import check_samples, paired_cosines
 from skiso._core.params import check_integer
 from skiso._core.relevance import check_relevance
-from skiso._core.vectors import unit_rows
 from skiso.evaluation import PairSimilarity
-from skiso.metrics._ranking import METRICS, Ranks
+from skiso.metrics._ranking import METRICS, Ranks, shortlist
 from skiso.selection._candidates import Candidate, Situation
 from skiso.selection._data import Data, Part
 from skiso.selection._task import RowKind, Score, TargetKind, Task
 from skiso.selection._views import Embedder
 from skiso.transforms import AllButTheTop, CorpusAdapter, PairAdapter
+from skiso.transforms._quantizer import before_quantizer, last_quantizer
 
 MAX_SCORED_QUERIES = 20_000
 
@@ -25,7 +25,14 @@ class Search(Task):
     metrics = METRICS
     rows: ClassVar[RowKind] = "queries"
     targets: ClassVar[TargetKind] = "relevance"
-    options = ("k", "corpus", "corpus_language", "query_prompt", "document_prompt")
+    options: ClassVar[tuple[str, ...]] = (
+        "k",
+        "corpus",
+        "corpus_language",
+        "query_prompt",
+        "document_prompt",
+    )
+    options += ("max_bytes", "rescore")
     by_cosine = always_normalizes = True
     tries_tokens = False  # A corpus has too many to correct in every fold.
     tries_reductions = False
@@ -73,19 +80,33 @@ class Search(Task):
         own, query_of_row = np.unique(self.queries_of(data, part.test), return_inverse=True)
         links = data.links_of(part.test).within(part.test, corpus)
         links = links._replace(query=query_of_row[links.query]).merged()
-        queries = unit_rows(vectors.through(sides.query, own))
+        queries = vectors.indexed(sides.query, own)
 
         def documents(rows: Rows) -> Any:
-            return unit_rows(vectors.through(sides.document, corpus[rows]))
+            return vectors.indexed(sides.document, corpus[rows])
 
         ranks = Ranks.of(queries, documents, len(corpus), links)
         values = ranks.scores(self.metric, self.k)[query_of_row]
         weights = 1 / np.bincount(query_of_row)[query_of_row]
-        shown = _examples(links, len(corpus))
+        shown, measures = _examples(links, len(corpus)), {}
+        if (size := self.given.get("rescore")) and last_quantizer(sides.document):
+            found = shortlist(queries, documents, len(corpus), size)
+            exact_query, exact_document = map(before_quantizer, sides)
+            listed, column = np.unique(found, return_inverse=True)
+            exact = (
+                vectors.indexed(exact_query, own),
+                vectors.indexed(exact_document, corpus[listed]),
+            )
+            scores = np.array(
+                [exact[1][row] @ query for query, row in zip(exact[0], column, strict=True)]
+            )
+            ranks = Ranks.of_shortlist(scores, found, links)
+            measures["rescored"] = float(ranks.scores(self.metric, self.k).mean())
         return Score(
             values,
             weights,
             lambda rows: float(np.average(values[rows], weights=weights[rows])),
+            measures=measures,
             cosines=(paired_cosines(queries[shown.query], documents(shown.document)), shown.grade),
         )
 

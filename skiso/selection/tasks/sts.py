@@ -1,14 +1,14 @@
 """Semantic textual similarity: do the pairs' cosines rank them as their gold scores do?"""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
 from skiso._core.links import Floats, Rows
-from skiso._core.pairs import check_scores, paired_cosines
+from skiso._core.pairs import check_scores
 from skiso.evaluation._correlation import correlate_with_gold
 from skiso.selection._candidates import Candidate, Situation
 from skiso.selection._data import Data, Part
@@ -20,6 +20,7 @@ from skiso.transforms import PairAdapter
 class Similarity(Task):
     metrics = {"spearman": "Spearman"}
     rows, targets = "pairs", "scores"
+    options: ClassVar[tuple[str, ...]] = ("max_bytes",)
     by_cosine = True
 
     def read(self, X: Any, y: Any, language: Any) -> Data:
@@ -54,7 +55,7 @@ class Similarity(Task):
             )
 
     def score(self, data: Data, part: Part, parts: list[Part], vectors: Embedder) -> Score:
-        cosines = paired_cosines(*np.split(vectors.of_rows(part.test), 2))
+        cosines = vectors.similarities(part.test)
         gold = data.labels[part.test]
         return Score(
             spearman_values(cosines, gold),
