@@ -1,7 +1,7 @@
 """Time and memory on input far larger than usual.
 
 memmap  Fit on a 2,000,000 x 768 file (6 GB, written to benchmarks/output/ and then deleted).
-search  Compare the default candidates for 1,000 queries on 100,000 documents and on a mapped million.
+search  The default comparison for 1,000 queries, on 100,000 documents and on a mapped million.
 million Fit the learned closed forms on a mapped million rows, and encode them to 48 bytes.
 wide    Fit and transform at width 4,096.
 texts   Transform 100,000 texts through a token-level pipeline, and fit IsotropicEncoder.

@@ -188,11 +188,22 @@ def topics_case(name: str, model: str) -> list[dict]:
     ]
 
 
+def unlabelled_case(name: str, model: str) -> list[dict]:
+    vectors, classes = sets.topics(name, model)
+    (X, new), (y, truth) = np.split(vectors, 2), np.split(classes, 2)
+    fitted = skiso.ClassWhitener().fit(X, np.where(y % 2, None, y))
+    new, truth = new[truth % 2 == 1], truth[truth % 2 == 1]
+    gain = nmi(normalize(fitted.transform(new)), truth) - nmi(new, truth)
+    return [{"method": "ClassWhitener, given their rows unlabelled", "unseen": gain}]
+
+
 def topics() -> None:
-    found = table("topics", topics_case, TOPICS).reset_index()
+    found = pd.concat(
+        [table("topics", topics_case, TOPICS), table("unlabelled", unlabelled_case, TOPICS)]
+    ).reset_index()
     for column, title in (
         ("gain", "Topics: points of NMI over raw"),
-        ("unseen", "On classes that the fit never saw"),
+        ("unseen", "On classes that had no labels"),
     ):
         wide = found.pivot_table(column, "method", "case", sort=False)
         seconds = found.groupby("method")["seconds"].mean()

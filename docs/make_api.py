@@ -11,7 +11,8 @@ Every public name, with the first paragraph of its docstring. `help(name)` gives
 attributes and an example. [make_api.py](make_api.py) writes this page.
 """
 METHODS = (
-    "fit partial_fit transform transform_queries inverse_transform predict score to_frame to_dict"
+    "fit partial_fit transform transform_queries inverse_transform encode decode predict score "
+    "threshold_for to_frame to_dict"
 )
 
 

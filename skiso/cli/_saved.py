@@ -13,7 +13,7 @@ from sklearn.utils import Bunch
 
 import skiso
 from skiso._core.blocks import row_blocks
-from skiso._core.compose import chain, embed, steps_of
+from skiso._core.compose import chain, embed
 from skiso._core.finite import checked
 from skiso._core.labels import check_pair_language, take
 from skiso._core.progress import progress_bar
@@ -24,12 +24,6 @@ from skiso.transforms._per_language import language_steps
 from skiso.transforms._quantizer import codes_of, last_quantizer
 
 _VALUES_PER_TEXT = 2**14  # Makes a block 512 texts.
-
-
-def load_sides(path: Path) -> tuple[list[BaseEstimator], list[BaseEstimator]]:
-    """The steps that queries go through, and those for documents."""
-    estimator = skiso.load(path)
-    return steps_of(estimator, "query"), steps_of(estimator, "document")
 
 
 def takes_texts(steps: list[BaseEstimator]) -> bool:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import skiso
 from skiso.cli._console import json_option, note, report
 from skiso.cli._options import FILE, OUTPUT, check_output, source_options
 
@@ -45,18 +46,22 @@ def transform(
     skiso transform model.skiso vectors.npy -o corrected.npy
     skiso transform best.skiso texts.jsonl -o vectors.parquet
     """
-    from skiso._core.compose import chain
+    from skiso._core.compose import chain, steps_of
     from skiso._io.writers import write_vectors
-    from skiso.cli._saved import Stream, load_sides, ready, takes_texts
+    from skiso.cli._saved import Stream, ready, takes_texts
     from skiso.transforms._quantizer import last_quantizer
 
     check_output(output, saved, file)
     check_output(output.with_suffix(".ids.txt"), file)
-    sides = [ready(steps, source) for steps in load_sides(saved)]
+    estimator = skiso.load(saved)
+    is_search = isinstance(estimator, skiso.AutoCorrector) and estimator.task == "search"
+    sides = [ready(steps_of(estimator, side), source) for side in ("query", "document")]
     if floats:
         sides = [steps[:-1] if last_quantizer(chain(steps)) else steps for steps in sides]
     texts = takes_texts(sides[1])
     kinds = ["texts" if texts else "vectors", "pairs"]
+    # A corpus is read as compare read it, with each title before its text.
+    source = source.changed(keyed="title" in source.options.columns or is_search)
     batches = source.without("label", "score", "group").batches(file, kinds, texts=texts)
     run = Stream([sides[0], sides[0] if queries else sides[1]], file)
     written = list(map(str, write_vectors(output, run.over(batches))))

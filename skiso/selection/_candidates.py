@@ -84,8 +84,7 @@ def default_candidates(
     found = [*of_task, *(_reductions(case) if reductions or case.max_width else ())]
     if case.max_width is None:
         found = [*_full_width(case), *found, *_token_level(case)]
-    usable = (own for own in found if case.n_taught or not own.is_supervised)
-    return [Candidate(NO_CHANGE, None), *usable]
+    return found
 
 
 def worth_compressing(of_task: Iterable[Candidate]) -> list[Candidate]:

@@ -1,5 +1,6 @@
 """Which correction helps on this task, if any?"""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,16 @@ from sklearn.utils import check_random_state
 
 from skiso._core.duplicates import connect, identify_near
 from skiso._core.params import check_flag, is_integer
-from skiso._core.tokens import Tokens
 from skiso.selection._budget import Budget
 from skiso.selection._candidates import (
     NO_CHANGE,
     Candidate,
-    Situation,
-    default_candidates,
     edited,
     given_candidates,
-    worth_compressing,
 )
 from skiso.selection._comparison import Comparison
 from skiso.selection._data import Data
+from skiso.selection._lineup import defaults, situation, within_budget
 from skiso.selection._notes import on_data, on_defaults, on_winner
 from skiso.selection._run import Run, Trial
 from skiso.selection._splits import (
@@ -31,7 +29,7 @@ from skiso.selection._splits import (
     names_language,
     resolve_protocol,
 )
-from skiso.selection._statistics import paired_differences
+from skiso.selection._statistics import results_table
 from skiso.selection._subjects import on_shared_documents, review
 from skiso.selection._threshold import describe_thresholds
 from skiso.selection._verdict import NO_LABELS, advise, decide
@@ -180,19 +178,18 @@ def compare(
     >>> result.best_name, result.code.split("; ")[-1]
     ('drop one', 'correction = make_pipeline(skiso.AllButTheTop(n_components=1), Normalizer())')
     """
-    options = {"corpus": corpus, "corpus_language": corpus_language, "k": k, "precision": precision}
-    options |= {"query_prompt": query_prompt, "document_prompt": document_prompt}
-    options |= {
-        "clusterer": clusterer,
-        "unlabeled": unlabeled,
-        "max_bytes": max_bytes,
-        "rescore": rescore,
-    }
-    job = task_class(task)(metric, _seed(random_state), **options)
+    job = task_class(task)(
+        metric,
+        _seed(random_state),
+        **{"corpus": corpus, "corpus_language": corpus_language, "k": k, "precision": precision},
+        **{"query_prompt": query_prompt, "document_prompt": document_prompt, "rescore": rescore},
+        **{"clusterer": clusterer, "unlabeled": unlabeled, "max_bytes": max_bytes},
+    )
     (budget := Budget(max_width, max_bytes, hamming, rescore)).check()
     check_flag("progress", progress)
     check_flag("savable", savable)
     protocol = resolve_protocol(protocol, fit_on, fit_on_language)
+    cv = list(cv) if isinstance(cv, Iterator) else cv
     given = [] if candidates is None else given_candidates(candidates)
     extra = given_candidates(extra_candidates)[1:] if extra_candidates else []
 
@@ -202,41 +199,32 @@ def compare(
         splits = make_splits(data, job, protocol, fit_on, cv, units)
         return Run(job, data, splits, units, budget, n_jobs, progress)
 
-    # Read, encode and split. The first plan is there to refuse bad folds before the long work.
+    # Read, encode and split.
     data = job.read(X, y, language)
     if fit_on is not None and not names_language(fit_on):
         data = data.with_extra(fit_on, fit_on_language)
-    plan(data)
-    with_tokens = (job.tries_tokens and not (given or max_bytes)) or any(
-        own.view == "tokens" for own in given + extra
-    )
-    sided = (query_prompt, document_prompt) if "query_prompt" in job.options else None
-    views = make_views(data, encoder, sided, with_tokens=with_tokens)
+    if encoder is not None:
+        plan(data)  # Bad folds are refused before the long work.
+    with_tokens = any(own.view == "tokens" for own in given + extra)
+    with_tokens |= job.tries_tokens and not (given or max_bytes)
+    prompts = (query_prompt, document_prompt) if "query_prompt" in job.options else None
+    views = make_views(data, encoder, prompts, with_tokens=with_tokens)
     run = plan(data.changed(identity=_identity(data, views["vectors"])))
 
     # Try the candidates, and choose.
-    case = _situation(run, views)
-    found, extra = _candidates(run, case, given, extra)
-    tried = edited(found, exclude, extra)
+    case = situation(run, views)
+    found = [given[0], *within_budget(given[1:], run, case)] if given else defaults(run, case)
+    tried = edited(found, exclude, within_budget(extra, run, case))
     trials = run.trials(list(tried.values()), views)
-    table, notes = _table(trials, run), [*on_data(run), *(() if given else on_defaults(run, case))]
-
-    def objection(name: str) -> str | None:
-        if savable and not tried[name].is_savable:
-            return "cannot be saved"
-        if tried[name].needs != "pairs" or run.data.corpus is None:
-            return None
-        reason: str | None = None
-        carried: list[str] = []
-        if protocol == "held-out" and groups is None and is_integer(cv):  # The folds are random.
-            reason, carried = review(run, name, tried, table, views)
-        if reason is None:
-            notes.extend([*carried, *on_shared_documents(run, trials[NO_CHANGE], trials[name])])
-        return reason
-
+    table = results_table(trials, run)
+    notes = [*on_data(run), *(() if given else on_defaults(run, case))]
     best_name, verdict = None, NO_LABELS
     if data.is_labelled:
-        best_name, verdict = decide(table, budget, objection)
+        is_random = protocol == "held-out" and groups is None and is_integer(cv)
+        best_name, verdict, more = _choose(
+            run, tried, trials, table, views, savable=savable, is_random=is_random
+        )
+        notes += more
     elif not given and data.n_rows >= job.advises_from:
         name, evidence = job.advice(case)
         if name in tried and not trials[name].failed:
@@ -244,9 +232,8 @@ def compare(
 
     # Fit the winner on all that it may see.
     winner = tried[best_name or NO_CHANGE]
-    sides, code = ship(
-        winner, views[winner.view], run, final_split(run.data, job, protocol, run.splits)
-    )
+    split = final_split(run.data, job, protocol, run.splits)
+    sides, code = ship(winner, views[winner.view], run, split)
     pairs = None if best_name is None else _pairs(trials[NO_CHANGE], trials[best_name])
     cutoff: dict[str, float] = {}
     if job.has_threshold and pairs is not None:
@@ -268,33 +255,37 @@ def compare(
     )
 
 
-def _candidates(
-    run: Run, case: Situation, given: list[Candidate], extra: list[Candidate]
-) -> tuple[list[Candidate], list[Candidate]]:
-    """The user's or the default candidates, and the extra ones, as the budget has them."""
-    task, budget = run.task, run.budget
-    if not budget.binds(case.width):
-        return given or default_candidates(
-            case, task.candidates(case), reductions=task.tries_reductions
-        ), extra
-    case = case._replace(max_width=None)  # The Rotator cuts the width.
-    bases = given[1:] or [
-        own
-        for own in worth_compressing(task.candidates(case))
-        if case.n_taught or not own.is_supervised
-    ]
-    found, extra = (
-        [own for base in group for own in budget.crossed(base, case)] for group in (bases, extra)
-    )
-    return [Candidate(NO_CHANGE, None), *found, *(() if given else budget.baselines(case))], extra
+def _choose(
+    run: Run,
+    tried: dict[str, Candidate],
+    trials: dict[str, Trial],
+    table: pd.DataFrame,
+    views: dict[str, View],
+    *,
+    savable: bool,
+    is_random: bool,
+) -> tuple[str | None, str, list[str]]:
+    """The winner, the verdict and notes on it. ``is_random`` says that skiso drew the folds."""
+    notes: list[str] = []
+
+    def objection(name: str) -> str | None:
+        if savable and not tried[name].is_savable:
+            return "cannot be saved"
+        if tried[name].needs != "pairs" or run.data.corpus is None:
+            return None
+        reason, carried = review(run, name, tried, table, views) if is_random else (None, [])
+        if reason is None:
+            notes.extend([*carried, *on_shared_documents(run, trials[NO_CHANGE], trials[name])])
+        return reason
+
+    return *decide(table, run.budget, objection), notes
 
 
 def _identity(data: Data, vectors: View) -> NDArray[np.intp]:
     """Samples are the same if they are equal, or if their vectors differ only by rounding."""
     size = len(data.samples)
-    return pd.factorize(
-        connect(data.identity, size + identify_near(vectors.samples), 2 * size)[data.identity]
-    )[0]
+    joined = connect(data.identity, size + identify_near(vectors.samples), 2 * size)
+    return pd.factorize(joined[data.identity])[0]
 
 
 def _pairs(before: Trial, after: Trial) -> dict[str, NDArray[Any]] | None:
@@ -308,43 +299,3 @@ def _seed(random_state: Any) -> int:
     """An integer, so that the winner's code names its seed. The user's own is kept."""
     drawn = check_random_state(random_state).randint(2**30)
     return int(random_state if is_integer(random_state) else drawn)
-
-
-def _situation(run: Run, views: dict[str, View]) -> Situation:
-    data, max_width, width = run.data, run.budget.max_width, np.shape(views["vectors"].samples)[1]
-    tokens = views["tokens"].samples if "tokens" in views else None
-    on_missing = None
-    if data.language is not None:
-        seen = [set(data.language[split.fit]) - {None} for split in run.splits]
-        if min(map(len, seen)) > 1:
-            on_missing = "raise" if all(own == set(data.language) for own in seen) else "nearest"
-    return Situation(
-        width=width,
-        n_fit=min(len(split.fit) for split in run.splits),
-        views=frozenset(views),
-        has_words=isinstance(tokens, Tokens) and tokens.words is not None,
-        has_sides=data.n_extra == 0,
-        on_missing=on_missing,
-        max_width=max_width if max_width is not None and max_width < width else None,
-        seed=run.task.seed,
-        n_taught=min(len(np.unique(run.units[data.can_score(own.train)])) for own in run.splits)
-        * data.is_labelled,
-    )
-
-
-def _table(trials: dict[str, Trial], run: Run) -> pd.DataFrame:
-    table = pd.DataFrame([trial.measures() for trial in trials.values()], index=list(trials))
-    last = ["isotropy", "width", "bytes", "seconds", "note"]
-    first = sorted(table.columns.difference(last), key=lambda name: (name[:6] != "score_", name))
-    table = table.reindex(columns=first + last).astype({"width": "Int64", "bytes": "Int64"})
-    if run.data.is_labelled:
-        chance = run.task.chance(run.data, run.scored)
-        scores = paired_differences(trials, run.units[run.scored], chance, run.task.seed)
-        scores = scores.reindex(table.index)
-        table = scores.assign(clear=scores["clear"].eq(True)).join(table)
-        table = table.sort_values("score", ascending=False, kind="stable")
-    if run.budget.max_bytes is None:
-        table = table.drop(columns="bytes")
-    elif table["score"][NO_CHANGE] > 0:
-        table.insert(5, "kept", table["score"] / table["score"][NO_CHANGE])
-    return table.rename_axis("candidate")

@@ -15,6 +15,9 @@ from skiso.text._views import MAX_TOKENS
 def on_data(run: Run) -> Iterator[str]:
     data = run.data
     yield from run.task.notes(data, run.parts)
+    if data.y is not None and data.scorable is not None and not data.scorable.all():
+        n_unlabelled = np.sum(~data.scorable)
+        yield f"{n_unlabelled:,} rows have no label: they help the fits, and are not scored."
     if n_left_out := np.setdiff1d(data.extra, run.splits[0].fit).size:
         yield f"{n_left_out} samples of fit_on are also scored, and were not fitted on."
     if data.corpus is not None and len(data.corpus) > MAX_FIT_DOCUMENTS and not data.n_extra:

@@ -8,12 +8,32 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from skiso._core.links import Rows
-from skiso.selection._run import Trial
+from skiso.selection._candidates import NO_CHANGE
+from skiso.selection._run import Run, Trial
 
 FALSE_WINNER_RATE = 0.05
 
 _N_DRAWS = 20_000
 _ROUNDING = 1e-9
+
+
+def results_table(trials: dict[str, Trial], run: Run) -> pd.DataFrame:
+    """A row per candidate, best first."""
+    table = pd.DataFrame([trial.measures() for trial in trials.values()], index=list(trials))
+    last = ["isotropy", "width", "bytes", "seconds", "note"]
+    first = sorted(table.columns.difference(last), key=lambda name: (name[:6] != "score_", name))
+    table = table.reindex(columns=first + last).astype({"width": "Int64", "bytes": "Int64"})
+    if run.data.is_labelled:
+        chance = run.task.chance(run.data, run.scored)
+        scores = paired_differences(trials, run.units[run.scored], chance, run.task.seed)
+        scores = scores.reindex(table.index)
+        table = scores.assign(clear=scores["clear"].eq(True)).join(table)
+        table = table.sort_values("score", ascending=False, kind="stable")
+    if run.budget.max_bytes is None:
+        table = table.drop(columns="bytes")
+    elif table["score"][NO_CHANGE] > 0:
+        table.insert(5, "kept", table["score"] / table["score"][NO_CHANGE])
+    return table.rename_axis("candidate")
 
 
 def paired_differences(

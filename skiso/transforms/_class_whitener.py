@@ -21,8 +21,8 @@ class ClassWhitener(WithinWhitener):
 
     The principal components of ``(x - mean) @ W`` are then each stretched by their deviation,
     or by its square root if only the top ones are kept. They come from all rows, labelled or
-    not, so unlike in linear discriminant analysis, classes that had no labels keep their
-    directions. Compare the output by cosine, or normalize it before k-means.
+    not, so give it the unlabelled ones too: classes of which it sees no row can come out
+    worse than before. Compare the output by cosine, or normalize it before k-means.
 
     Parameters
     ----------

@@ -258,6 +258,11 @@ def test_search_from_a_folder_to_a_served_model(tiny_model):
     run("transform b.skiso beir/queries.jsonl --queries")
     served = SentenceTransformer(exported["output"]).encode_query(pairs[:40, 0].tolist())
     assert_allclose(served, np.load("out.npy"), atol=1e-4)
+    write("titled.csv", "title,text\nA cat,sleeps here.\n")
+    run("transform b.skiso titled.csv")
+    assert_allclose(
+        np.load("out.npy"), skiso.load("b.skiso").transform(["A cat sleeps here."]), atol=1e-5
+    )
     for target in "onnx", "faiss", "affine":
         assert run(f"export b.skiso --to {target}")["difference"] < 1e-4
 

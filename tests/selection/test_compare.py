@@ -295,7 +295,13 @@ def test_notes_say_what_became_of_the_language_candidates(options, note):
 
 def test_a_note_says_why_tokens_were_not_tried(tiny_model, monkeypatch):
     monkeypatch.setattr("skiso.text._views.MAX_TOKENS", 10)
-    result = compare(load_sample().pairs, GOLD[:160], task="sts", encoder=tiny_model, cv=2)
+    result = compare(
+        load_sample().pairs,
+        GOLD[:160],
+        task="sts",
+        encoder=tiny_model,
+        cv=KFold(2).split(GOLD[:160]),
+    )
     assert result.notes[0].startswith("No token-level candidates")
 
 

@@ -200,6 +200,7 @@ def test_unlabelled_rows_are_fitted_on_and_not_scored(task):
     marked = compare(X, np.where(known, CLASSES, -1), unlabeled=-1, **options)
     assert (result.n_rows, result.verdict) == (120, marked.verdict)
     assert result.to_frame()["score"].min() > 0.5
+    assert result.notes[0].startswith("60 rows have no label")
     with pytest.warns(UserWarning, match="-1 is taken for a class"):
         assert compare(X, np.where(known, CLASSES, -1), **options).n_rows == 180
 

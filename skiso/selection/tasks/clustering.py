@@ -91,7 +91,7 @@ class Clustering(Task):
 
     def advice(self, case: Situation) -> tuple[str, str]:
         return next(self.candidates(case)).name, (
-            "In skiso's benchmarks of short texts it made clusters better for every encoder."
+            "It improved the clusters of short texts in skiso's benchmarks."
         )
 
 
