@@ -50,13 +50,13 @@ def peers(queries: np.ndarray, corpus: np.ndarray, n_bytes: int) -> dict[str, np
     return found
 
 
-def measure(name: str, model: str, n_bytes: int) -> list[dict]:
+def measure(name: str, model: str, n_bytes: int, learned: bool) -> list[dict]:
     train, test, corpus = sets.search(name, model)
-    found, choices = peers(test.queries, corpus, n_bytes), {}
+    found, choices = {} if learned else peers(test.queries, corpus, n_bytes), {}
     ours = {"skiso, label-free": {}, "skiso, label-free (bits)": {"hamming": True}}
-    for label, options in (ours | {"skiso, learned": {}} if n_bytes == 48 else ours).items():
+    for label, options in ({"skiso, learned": {}} if learned else ours).items():
         rows = np.arange(len(train.queries))
-        if "label-free" in label:
+        if not learned:
             rows = np.sort(np.random.default_rng(0).permutation(rows)[:1000])
             options = options | {
                 "exclude": ["pair whitening"] + ["contrastive"] * (len(rows) == 1000)
@@ -104,8 +104,9 @@ if __name__ == "__main__":
     arguments.add_argument("--budgets", nargs="*", type=int, choices=BUDGETS, default=BUDGETS)
     options, rows = arguments.parse_args(), []
     for n_bytes, *case in itertools.product(options.budgets, options.data, sets.MODELS):
-        path = OUTPUT / "compression" / f"{'-'.join(case)}-{n_bytes}.json"
-        rows += resumable(path, functools.partial(measure, *case, n_bytes))
+        for learned in [False, True] if n_bytes == 48 else [False]:
+            path = OUTPUT / "compression" / f"{'-'.join(case)}-{n_bytes}{'-learned' * learned}.json"
+            rows += resumable(path, functools.partial(measure, *case, n_bytes, learned))
     results = pd.DataFrame(rows)
     kept = results.pivot_table("kept", ["bytes", "method"], "case", sort=False)
     title = "Share of raw float32 nDCG@10 that is kept. Queries are floats, unless marked (bits)."

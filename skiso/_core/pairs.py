@@ -135,3 +135,10 @@ def paired_cosines(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.floa
     )
     lengths = np.sqrt(squares).prod(axis=0)
     return np.clip(np.divide(dots, lengths, out=np.zeros_like(dots), where=lengths > 0), -1, 1)
+
+
+def check_same_columns(queries: Any, corpus: Any) -> None:
+    """Two frames' columns are matched by position, so the same names must be in the same order."""
+    first, second = (list(getattr(own, "columns", ())) for own in (queries, corpus))
+    if first != second and set(first) == set(second):
+        raise ValueError("The queries and the corpus have the same columns in different orders.")

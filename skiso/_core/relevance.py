@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from skiso._core.links import Floats, Links
@@ -39,7 +40,7 @@ def check_relevance(relevance: Any, n_queries: int, n_documents: int) -> Links:
 
 
 def _from_lists(relevance: Any, n_queries: int, n_documents: int) -> Links:
-    if isinstance(relevance, str | Mapping) or not isinstance(relevance, Iterable):
+    if isinstance(relevance, str | Mapping | pd.DataFrame) or not isinstance(relevance, Iterable):
         raise TypeError(f"The relevance must be {_FORMS}, got {type(relevance).__name__}.")
     rows = np.asarray(relevance) if hasattr(relevance, "shape") else list(relevance)
     if len(rows) != n_queries:
@@ -49,8 +50,15 @@ def _from_lists(relevance: Any, n_queries: int, n_documents: int) -> Links:
             "The relevance has an entry per document, like a dense matrix of grades, but lists "
             "are read as positions. Pass scipy.sparse.csr_array(relevance)."
         )
+    if all(isinstance(row, tuple) and len(row) == 2 for row in rows):
+        raise ValueError(
+            "The relevance has a tuple of two per query. Write [position, position] for two "
+            "documents, or {position: grade} for one."
+        )
     found = []
     for query, row in enumerate(rows):
+        if isinstance(row, float):  # As pandas holds whole numbers among missing ones.
+            row = None if np.isnan(row) else int(row) if row.is_integer() else row
         if row is not None and (isinstance(row, str) or not np.iterable(row)):
             row = [row]
         if not isinstance(row, Mapping):

@@ -20,6 +20,7 @@ from skiso._core.links import Links
 from skiso._core.pairs import (
     Samples,
     check_pairs,
+    check_same_columns,
     check_samples,
     check_scores,
     followed_by,
@@ -64,6 +65,7 @@ class Training:
     @classmethod
     def of_search(cls, X: Any, relevance: Any, corpus: Any, random_state: Any) -> Self:
         """With the judged documents, and a sample of the others."""
+        check_same_columns(X, corpus)
         queries, documents = check_samples(X), check_samples(corpus, name="corpus")
         links = Links.none()
         if relevance is not None:

@@ -18,7 +18,7 @@ from skiso._core.moments import check_width
 from skiso._core.packed import unpack
 from skiso._io import cells
 from skiso._io.columns import Columns, WrongKindError
-from skiso._io.rows import SAMPLE_ROWS, Options, Row, Table, peek, suffix_of
+from skiso._io.rows import SAMPLE_ROWS, Options, Row, Table, peek, read_lines, suffix_of
 from skiso._io.sources import load_npy, open_table
 from skiso.exceptions import Option, OptionError
 
@@ -42,6 +42,10 @@ def read_batches(
             and not options.columns
             and (whole := _memory_map(path, kinds))
         ):
+            if options.keyed and (beside := path.with_suffix(".ids.txt")).is_file():
+                whole.ids = _objects([text for _, text in read_lines(beside, options.encoding)])
+                if (n_ids := len(whole.ids)) != len(whole.samples):
+                    raise ValueError(f"{beside} has {n_ids} ids for {len(whole.samples)} rows.")
             yield _unpacked(whole, options)
             return
         table = open_table(path, options, kinds)

@@ -72,7 +72,9 @@ def export(
             target = by_suffix[output.suffix.lower()]
     if model is not None and target != _SENTENCE_TRANSFORMERS:
         raise click.UsageError("--model is for --to sentence-transformers.")
-    is_index = target == "faiss" and last_quantizer(estimator) is not None and not queries
+    has_codes = last_quantizer(estimator) is not None or getattr(estimator, "max_bytes", None)
+    if (is_index := target == "faiss" and has_codes) and queries:
+        raise click.UsageError("The index holds the queries' side already; leave --queries out.")
     if codes is not None and not is_index:
         raise click.UsageError("--codes is for --to faiss, and a correction that ends in codes.")
     choices = required_languages(steps)

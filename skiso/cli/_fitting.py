@@ -52,6 +52,8 @@ def fit_file(
         whole.query_transformer_, whole.transformer_ = whole._learn(training)
         return whole, len(data.samples)
 
+    if file.is_dir():
+        raise click.UsageError(f"{method} learns from one file, such as the corpus in {file}.")
     if any(files.values()) or prompts != (None, None) or (labels and needs != "labels"):
         raise click.UsageError(
             f"{method} learns from single samples, so some options do not apply."

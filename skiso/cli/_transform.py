@@ -47,6 +47,7 @@ def transform(
     skiso transform best.skiso texts.jsonl -o vectors.parquet
     """
     from skiso._core.compose import chain, steps_of
+    from skiso._core.training import needs_of
     from skiso._io.writers import write_vectors
     from skiso.cli._saved import Stream, ready, takes_texts
     from skiso.transforms._quantizer import last_quantizer
@@ -55,12 +56,14 @@ def transform(
     check_output(output.with_suffix(".ids.txt"), file)
     estimator = skiso.load(saved)
     is_search = isinstance(estimator, skiso.AutoCorrector) and estimator.task == "search"
+    if isinstance(estimator, skiso.PairSimilarity):
+        is_search = needs_of(estimator.transformer) in ("pairs", "sides")
     sides = [ready(steps_of(estimator, side), source) for side in ("query", "document")]
     if floats:
         sides = [steps[:-1] if last_quantizer(chain(steps)) else steps for steps in sides]
     texts = takes_texts(sides[1])
     kinds = ["texts" if texts else "vectors", "pairs"]
-    # A corpus is read as compare read it, with each title before its text.
+    # A corpus is read as it was for the fit, with each title before its text.
     source = source.changed(keyed="title" in source.options.columns or is_search)
     batches = source.without("label", "score", "group").batches(file, kinds, texts=texts)
     run = Stream([sides[0], sides[0] if queries else sides[1]], file)

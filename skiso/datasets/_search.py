@@ -15,7 +15,7 @@ from skiso._core.duplicates import connect
 from skiso._core.params import check_choice
 from skiso._io.batches import naming, read_whole
 from skiso._io.judgements import read_judgements
-from skiso._io.rows import Options, read_lines
+from skiso._io.rows import Options
 from skiso.datasets._download import Folder, fetch_file, fetch_lines
 from skiso.datasets._read import ColumnChoice, File, file_options
 from skiso.exceptions import Option, OptionError
@@ -149,11 +149,7 @@ def _entries(path: Path, texts: bool | None, options: Options) -> Bunch:
     kinds = ["vectors", "texts"] if texts is None else ["texts" if texts else "vectors"]
     unused = ("label", "language", "group")
     data = read_whole(path, kinds, dataclasses.replace(options, unused=unused, keyed=True))
-    if data.ids is None and (beside := data.path.with_suffix(".ids.txt")).is_file():
-        data.ids = np.array([text for _, text in read_lines(beside, options.encoding)], object)
-        if len(data.ids) != len(data.samples):
-            raise ValueError(f"{beside} has {len(data.ids)} ids for {len(data.samples)} rows.")
-    elif data.ids is None:
+    if data.ids is None:
         data.ids = np.arange(len(data.samples)).astype(str).astype(object)
         data.path = f"{path}, whose rows have no ids and are numbered from 0"
     if (repeated := np.flatnonzero(pd.Index(data.ids).duplicated())).size:

@@ -1,5 +1,6 @@
 """Scorers for scikit-learn's model selection."""
 
+import sys
 from typing import Any
 
 import skiso
@@ -23,6 +24,8 @@ __all__ = [
 # Released under this path too, though they live in other layers.
 _ELSEWHERE = ["AutoCorrector", "Comparison", "Diagnosis", "compare", "diagnose"]
 __all__ += _ELSEWHERE
+for _module in "_auto_corrector", "_comparison", "_diagnosis":  # As older pickles name them.
+    sys.modules[f"{__name__}.{_module}"] = sys.modules[__name__]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
 """An estimator over pairs, so that scikit-learn can split and search on them."""
 
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -68,9 +69,15 @@ class PairSimilarity(TwoSided):
         language : str, tuple of two str, or array-like of shape (n,) or (n, 2), optional
             Passed to the steps that take it.
         corpus : single samples, optional
-            More documents to fit on. They count as second sides.
+            More documents to fit on. They count as second sides. Beside a corpus, ``X`` may also
+            be single queries and ``y`` their relevance, as for ``compare(task="search")``.
         """
-        training = Training.of_pairs(X, y, language, corpus)
+        if corpus is None or y is None or not _are_single(X):
+            training = Training.of_pairs(X, y, language, corpus)
+        elif language is None:
+            training = Training.of_search(X, y, corpus, 0)
+        else:
+            raise ValueError("To fit with language labels, give pairs and not single queries.")
         self.query_transformer_, self.transformer_ = self._learn(training)
         return self
 
@@ -102,6 +109,11 @@ class PairSimilarity(TwoSided):
         tags.input_tags.three_d_array = True
         tags.input_tags.string = True
         return tags
+
+
+def _are_single(X: Any) -> bool:
+    first = next(iter(X.to_numpy() if hasattr(X, "to_numpy") else X), "")
+    return isinstance(first, str) or isinstance(first[0], Real)
 
 
 def embed_sides(sides: Sides, X: Any, language: Any) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -65,6 +65,8 @@ def to_faiss(
                 "A correction that ends in a Quantizer brings its own index, as it is."
             )
         return _index_of_codes(faiss, Sides.of(estimator), quantizer, language)
+    if index is None and normalize is None and getattr(estimator, "max_bytes", None):
+        return _index_of_floats(faiss, estimator, language)
     if index is None:
         advice = "Export it with an index, or normalize the result yourself."
         normalize = without_final_unit(estimator, normalize, advice)
@@ -80,6 +82,19 @@ def to_faiss(
     if index.d != width:
         raise ValueError(f"The index has width {index.d}, but the correction's output has {width}.")
     return _preceded(faiss.IndexPreTransform(index), transforms)
+
+
+def _index_of_floats(faiss: Any, estimator: Any, language: Any) -> Any:
+    """For a winner that meets its budget of bytes in float32."""
+    from skiso.export._faiss_codes import CodeIndex
+
+    transforms = _transforms(faiss, *vector_stages(Sides.of(estimator).query, language, None))
+    documents = chain(after_encoder(Sides.of(estimator).document))
+
+    def encode(X: Any) -> Any:
+        return codes_of(documents, check_vectors(X), check_language(language, len(X)))
+
+    return _preceded(CodeIndex(faiss.IndexFlatIP(transforms[-1].d_out), encode), transforms)
 
 
 def _index_of_codes(faiss: Any, sides: Sides, quantizer: Quantizer, language: Any) -> Any:

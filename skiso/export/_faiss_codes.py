@@ -27,6 +27,8 @@ class CodeIndex(faiss.IndexPreTransform):
 
 def add_codes(index: Any, codes: NDArray[np.uint8]) -> None:
     """An ``IndexPreTransform`` takes no codes itself, so they go to the index inside it."""
+    if codes.dtype == np.float32:  # A winner that meets its budget without a Quantizer.
+        codes = np.ascontiguousarray(codes).view(np.uint8)
     index.index.add_sa_codes(np.ascontiguousarray(check_codes(codes, index.sa_code_size())))
     index.ntotal = index.index.ntotal
 

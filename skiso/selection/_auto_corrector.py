@@ -58,7 +58,8 @@ savable, clusterer, unlabeled, max_bytes, hamming, rescore
     transformer_, query_transformer_ : transformer or None
         The fitted winner, for ``transform`` and for ``transform_queries``.
     threshold_ : float
-        For duplicates: two samples match if the dot product of their outputs is at least this.
+        For duplicates: a pair matches if the dot product of ``transform_queries`` of its first
+        side and ``transform`` of its second is at least this. Only ``max_bytes`` sets them apart.
 
     Examples
     --------
@@ -211,6 +212,10 @@ savable, clusterer, unlabeled, max_bytes, hamming, rescore
             kind, _, width = state.pop("_input").partition(" of width ")
             state["_kind"] = "tokens" if kind == "token vectors" else kind
             state["_width"] = int(width) if width else None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._upgrade(state, 1)  # An older pickle also lacks the newer parameters.
+        super().__setstate__(vars(AutoCorrector(state["task"])) | state)
 
     def _rows(self) -> str:
         return task_class(self.task).rows

@@ -28,6 +28,7 @@ from skiso.transforms._projection import Projection
 NO_CHANGE = "no change"
 
 _WIDTHS = (16, 64, 256)
+_NOT_ALWAYS_TRIED = ("contrastive", "plain truncation", "umap")  # So leaving them out never fails.
 _CONTRASTIVE_FROM = 500  # Queries. With fewer it does no better than the closed form.
 
 
@@ -103,7 +104,7 @@ def edited(found: list[Candidate], exclude: Any, extra: list[Candidate]) -> dict
         matches = (
             [key] if key in names else [n for n in names if re.match(rf"{re.escape(key)}\b", n)]
         )
-        if not (key and matches):
+        if not (key and (matches or key.startswith(_NOT_ALWAYS_TRIED))):
             problem = f" names {given!r}, which is not among the candidates {list(names.values())}."
             raise OptionError(Option("exclude"), problem)
         dropped |= {names[own] for own in matches}

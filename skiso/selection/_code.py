@@ -39,6 +39,9 @@ def _expression(value: Any, imports: set[str], variable: str) -> str:
     if isinstance(value, list | tuple | range):
         items = ", ".join(_expression(item, imports, variable) for item in value)
         return f"({items}{',' * (len(value) == 1)})" if isinstance(value, tuple) else f"[{items}]"
+    if isinstance(value, np.ndarray) and value.ndim == 2 and (value == np.eye(*value.shape)).all():
+        imports.add("import numpy as np")
+        return f"np.eye{value.shape}"
     if isinstance(value, os.PathLike):
         return repr(os.fspath(value))
     if isinstance(value, np.generic):

@@ -1,6 +1,5 @@
 """Changes to single documents: hubs marked down, and documents moved towards their queries."""
 
-import functools
 from dataclasses import replace
 from typing import Any, Self
 
@@ -13,7 +12,7 @@ from sklearn.utils import check_random_state
 
 from skiso._core.base import all_or_nothing
 from skiso._core.compose import Sides, Step, chain, embed, fit_copy, is_identity
-from skiso._core.links import Floats, Links, Rows
+from skiso._core.links import Floats, Rows
 from skiso._core.params import check_real
 from skiso._core.training import Needs, Training, TwoSided, fit_sides, needs_of
 from skiso._core.vectors import unit_rows
@@ -33,7 +32,8 @@ class CorpusAdapter(TwoSided):
 
     A hub is a document that is near many queries, and so turns up where it does not belong.
     Every document's scores are lowered by ``hub_weight`` times its mean cosine with its 8
-    nearest training queries. That needs no judgements, and holds for new documents too.
+    nearest training queries, other than those to which it is relevant. That needs no
+    judgements, and holds for new documents too.
 
     With judgements, each judged document also moves by ``step`` towards the mean direction of
     its queries (after Zeighami et al. 2024). It is marked down by as much as that brings it
@@ -50,7 +50,8 @@ class CorpusAdapter(TwoSided):
     hub_weight, step : float or "auto", default="auto"
         "auto" takes the best on held-out training queries, down to 0. A step is refused if it
         would cost those queries over half a point of nDCG@10, beyond their standard error, had
-        their own documents stayed in place. With fewer than 10 judged queries they are 0.5 and 0.
+        their own documents stayed in place. It earns nothing for weakening their rivals. With
+        fewer than 10 judged queries they are 0.5 and 0.
     random_state : int, RandomState or None, default=0
 
     Attributes
@@ -58,7 +59,7 @@ class CorpusAdapter(TwoSided):
     hub_weight_, step_ : float
     transformer_, query_transformer_ : Pipeline
         What ``transform`` and ``transform_queries`` apply. The first holds the vectors of up to
-        20,000 training queries, and of the documents that moved.
+        20,000 training queries, and of the judged documents.
 
     Examples
     --------
@@ -140,7 +141,7 @@ class CorpusAdapter(TwoSided):
         queries, documents = _units(sides, data.queries[:], data.documents[:])
         rivals = rng.permutation(len(queries))[:_MAX_QUERIES]
         last = DocumentMap().learn(queries[rivals], documents, self.hub_weight_)
-        if self.step_ and len(data.links.query):
+        if (self.step_ or self.hub_weight_) and len(data.links.query):
             last.move(Pull(queries, documents, data.links, rivals), self.step_)
         return sides.then(Sides(chain([Normalizer().fit(queries[:1]), last.for_queries()]), last))
 
@@ -163,18 +164,14 @@ class _Fold:
     def __init__(
         self, data: Judged, sides: Sides, held_out: Rows, searched: Rows, rng: np.random.RandomState
     ) -> None:
-        queries, self._documents = _units(sides, data.queries[:], data.documents[searched])
+        queries, documents = _units(sides, data.queries[:], data.documents[searched])
         others = np.setdiff1d(np.arange(len(queries)), held_out)
-        self._rivals = rng.permutation(len(others))[:_MAX_QUERIES]
-        self._queries, self._others = queries[held_out], queries[others]
-        self._links = data.links.within(held_out, searched)
-        self._taught: Links = data.links.within(others, searched)
-        self._cosines = self._queries @ self._documents.T
-        self._hubness = hubness(self._documents, self._others[self._rivals])
-
-    @functools.cached_property
-    def _pull(self) -> Pull:
-        return Pull(self._others, self._documents, self._taught, self._rivals)
+        rivals = rng.permutation(len(others))[:_MAX_QUERIES]
+        self._queries, self._links = queries[held_out], data.links.within(held_out, searched)
+        self._cosines = self._queries @ documents.T
+        self._pull = Pull(queries[others], documents, data.links.within(others, searched), rivals)
+        self._hubness = hubness(documents, queries[others[rivals]])
+        self._hubness[self._pull.rows] = self._pull.hubness
 
     def scores(self, hub_weight: float, step: float = 0) -> Floats:
         """Each query's nDCG@10, and what it would be had its own documents not moved."""
@@ -205,6 +202,8 @@ def _choose_step(folds: list[_Fold], hub_weight: float) -> float:
     chosen, best = 0.0, 0.0
     for step in _STEPS:
         gain, unmoved = np.hstack([fold.scores(hub_weight, step) for fold in folds]) - still
+        # Spoiling judged documents helps held-out queries for other ones, but harms new queries.
+        gain -= max(unmoved.mean(), 0)
         if gain.mean() < best - _HARMLESS or unmoved.mean() < -max(_HARMLESS, stats.sem(unmoved)):
             break
         if gain.mean() > max(best, stats.sem(gain)):

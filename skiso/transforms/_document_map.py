@@ -26,7 +26,7 @@ def hubness(documents: NDArray[Any], queries: NDArray[Any], skipped: Any = None)
     for rows in row_blocks(len(documents), len(queries)):
         cosines = documents[rows] @ queries.T
         if skipped is not None:
-            cosines[skipped[rows].nonzero()] = -1
+            cosines[skipped[rows].nonzero()] = 0
         cosines.partition(-k, axis=1)
         parts.append(cosines[:, -k:].mean(axis=1))
     return np.concatenate(parts)
@@ -44,12 +44,14 @@ class Pull:
         self.start = documents[self.rows]
         self.direction = unit_rows(weights @ queries, documents.dtype)
         self._rivals = queries[rivals], weights[:, rivals]
-        self._before = hubness(self.start, *self._rivals)
+        self.hubness = hubness(self.start, *self._rivals)  # Its own queries make no hub of it.
 
     def moved(self, step: float) -> tuple[NDArray[Any], NDArray[Any]]:
         """The documents after a step, and how much nearer that takes them to others' queries."""
+        if step == 0:
+            return self.start, np.zeros_like(self.hubness)
         moved = unit_rows(self.start + step * self.direction)
-        return moved, np.maximum(hubness(moved, *self._rivals) - self._before, 0)
+        return moved, np.maximum(hubness(moved, *self._rivals) - self.hubness, 0)
 
 
 class DocumentMap(VectorTransformer):
@@ -71,6 +73,8 @@ class DocumentMap(VectorTransformer):
 
     def move(self, pull: Pull, step: float) -> None:
         self.known_, (self.moved_, self.rise_) = pull.start, pull.moved(step)
+        if self.hub_weight_:
+            self.rise_ += self.hub_weight_ * (pull.hubness - hubness(pull.start, self.queries_))
 
     def for_queries(self) -> Affine:
         """What follows the queries' normalization."""

@@ -349,3 +349,17 @@ def test_from_a_budget_to_codes_and_an_index(flag):
     assert_allclose(scores[np.arange(120), found], scores.max(axis=1), atol=1e-5)
     run("transform b.skiso corpus.npy --floats")
     assert_allclose(np.linalg.norm(np.load("out.npy"), axis=1), 1, atol=1e-5)
+
+
+def test_a_corpus_keeps_its_ids_and_floats_that_meet_a_budget_fill_an_index():
+    queries, grades, corpus = search_data()
+    Path("data").mkdir()
+    for name, vectors in ("queries", queries), ("corpus", corpus):
+        np.save(f"data/{name}.npy", vectors.astype("f4"))
+        write(f"data/{name}.ids.txt", "".join(f"n{row}\n" for row in range(len(vectors))))
+    write("data/qrels.txt", "".join(f"n{q} 0 n{d} 1\n" for q, d in np.argwhere(grades.toarray())))
+    run("compare data --task search --max-bytes 64 --folds 2 --exclude pair --save b.skiso")
+    run("transform b.skiso data/corpus.npy")
+    assert Path("out.ids.txt").read_text() == Path("data/corpus.ids.txt").read_text()
+    assert run("export b.skiso --to faiss --codes out.npy")["difference"] < 1e-4
+    assert faiss.read_index("b.faiss").ntotal == 300

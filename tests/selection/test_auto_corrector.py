@@ -72,3 +72,13 @@ def test_without_labels_it_warns_and_changes_nothing():
         assert_array_equal(auto.fit_transform(X), X)
     with pytest.raises(ValueError, match="nothing to apply"):
         auto.set_params(max_width=3).fit(X, CLASSES)
+
+
+def test_a_pickle_from_before_the_newer_parameters_loads():
+    kind = pickle.loads(b"cskiso.evaluation._auto_corrector\nAutoCorrector\n.")
+    fitted = AutoCorrector("clustering", candidates=[AllButTheTop(1)], cv=2).fit(X, CLASSES)
+    newer = {"max_bytes", "precision", "_kind", "_width"}
+    state = {name: own for name, own in fitted.__getstate__().items() if name not in newer}
+    (loaded := kind.__new__(kind)).__setstate__(state | {"_input": f"vectors of width {len(X.T)}"})
+    assert_array_equal(loaded.transform(X), fitted.transform(X))
+    assert loaded.get_params()["max_bytes"] is None

@@ -8,6 +8,7 @@ from sklearn.preprocessing import Normalizer
 import skiso
 from skiso import AllButTheTop, AutoCorrector, Quantizer, compare
 from skiso.export import to_faiss
+from skiso.selection._code import as_code
 from tests.helpers import graded_pairs, search_data
 
 QUERIES, GRADES, CORPUS = search_data(width=32, nuisance=2)
@@ -84,6 +85,15 @@ def test_a_budget_that_floats_meet_stores_floats():
     assert auto.encode(CORPUS).shape == (300, 128)
     assert_allclose(auto.decode(auto.encode(CORPUS)), auto.transform(CORPUS), atol=1e-6)
     assert not hasattr(AutoCorrector("search"), "encode")
+    (index := to_faiss(auto)).add(CORPUS)
+    scores = auto.transform_queries(QUERIES) @ auto.transform(CORPUS).T
+    assert_allclose(index.search(QUERIES, 1)[0][:, 0], scores.max(axis=1), atol=1e-5)
+
+
+def test_the_code_of_a_truncation_runs():
+    names = {}
+    exec(as_code(skiso.Affine(np.eye(32, 4))), names)
+    assert_array_equal(names["correction"].transform(CORPUS), CORPUS[:, :4])
 
 
 def test_bad_budgets():

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -36,6 +37,8 @@ def test_all_forms_of_relevance_agree():
     assert search(relevance=lists).verdict == search(relevance=GRADES > 0).verdict
     best = GRADES.argmax(axis=1)
     assert search(relevance=best).verdict == search(relevance=best[:, None]).verdict
+    with_gap = [None, *best[1:]]
+    assert search(relevance=pd.Series(with_gap)).verdict == search(relevance=with_gap).verdict
     assert search(metric="MRR@5").verdict == search(metric="mrr", k=5).verdict != search().verdict
 
 
@@ -66,6 +69,19 @@ def test_retrieval_is_search_on_its_own_documents():
         expected = search(relevance=relevance, corpus=whole, metric="map", k=1000).to_frame()
         found = compare(pairs, task="retrieval", corpus=corpus, candidates=DROP_ONE).to_frame()
         assert_allclose(found[["score", "low"]], expected[["score", "low"]], atol=3e-3)
+
+
+def test_given_pairs_alone_every_candidate_of_full_width_keeps_it():
+    pairs = np.stack([QUERIES, CORPUS[GRADES.argmax(axis=1)]], axis=1)
+    table = compare(pairs, task="retrieval", cv=2, exclude="contrastive + documents").to_frame()
+    assert table["width"].max() == table["width"]["pair whitening"] == 16
+
+
+def test_the_code_of_a_learned_winner_fits_on_the_same_input():
+    result, names = search(candidates=[skiso.PairAdapter()], cv=2), {}
+    exec(result.code, names)
+    rebuilt = names["correction"].fit(QUERIES, GRADES, corpus=CORPUS)
+    assert_allclose(rebuilt.transform(CORPUS), result.best_estimator.transform(CORPUS), atol=1e-6)
 
 
 def test_fit_on_points_to_corpus():
@@ -128,6 +144,12 @@ def test_a_large_mapped_corpus_is_sampled_for_fits_and_searched_whole_by_a_short
         ({"relevance": GRADES.toarray()}, "like a dense matrix"),
         ({"relevance": [[0]] * 119}, "120 queries and relevance for 119"),
         ({"relevance": [[0]] * 119 + [[300]]}, "Query 119 names the unknown document 300"),
+        ({"relevance": [(5, 2)] * 120}, "a tuple of two per query"),
+        ({"relevance": pd.DataFrame({"query": range(120), "document": 0})}, "got DataFrame"),
+        (
+            {"queries": pd.DataFrame(QUERIES), "corpus": pd.DataFrame(CORPUS).iloc[:, ::-1]},
+            "same columns in different orders",
+        ),
         ({"relevance": [[-1]] * 120}, "unknown document -1"),
         ({"relevance": ["d7"] * 120}, "unknown document 'd7'.*read_search"),
         ({"relevance": [{1: "high"}] * 120}, "grade 'high'"),

@@ -185,3 +185,22 @@ def test_without_a_gain_nothing_moves():
         CorpusAdapter(PairAdapter()).fit(queries, corpus=corpus)
     with pytest.raises(ValueError, match="step, if not 'auto', must be"):
         CorpusAdapter(step=-1).fit(queries, corpus=corpus)
+
+
+def test_with_one_query_each_judged_documents_are_not_put_behind_the_others():
+    rng = np.random.default_rng(1)
+    corpus = rng.normal(size=(400, 32))
+    queries, later = corpus + 2.5 * rng.normal(size=(2, 400, 32))
+
+    def lead_of_the_judged(scores):
+        judged, others = (
+            ndcg_score(np.eye(400)[half], scores[half], k=10)
+            for half in np.split(np.arange(400), 2)
+        )
+        return judged - others
+
+    fitted = CorpusAdapter(hub_weight=0.75).fit(queries[:200], np.arange(200), corpus=corpus)
+    assert fitted.step_ == 0
+    assert lead_of_the_judged(cosines(fitted, later, corpus)) == pytest.approx(
+        lead_of_the_judged(cosine_matrix(later, corpus)), abs=0.04
+    )

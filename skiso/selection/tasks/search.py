@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skiso._core.links import Links, Rows
-from skiso._core.pairs import check_samples, paired_cosines
+from skiso._core.pairs import check_same_columns, check_samples, paired_cosines
 from skiso._core.params import check_integer
 from skiso._core.relevance import check_relevance
 from skiso.evaluation import PairSimilarity
@@ -55,6 +55,7 @@ class Search(Task):
     def read(self, X: Any, y: Any, language: Any) -> Data:
         if (corpus := self.given.get("corpus")) is None:
             raise ValueError("task='search' needs corpus=: the documents that the queries search.")
+        check_same_columns(X, corpus)
         queries = Data.of_queries(X, language, self.name)
         documents = check_samples(corpus, name="corpus")
         sides = language if isinstance(language, tuple) and len(language) == 2 else [None] * 2
@@ -119,13 +120,16 @@ class Search(Task):
             yield Candidate("centre each side", each_side)
         # The marks of a CorpusAdapter take two coordinates.
         width = case.max_width and max(case.max_width - 2, 1)
-        if case.has_sides and not case.n_taught and case.max_width is None:
+        # Given pairs alone, a winner keeps their width, and both its sides export.
+        has_corpus = self.given.get("corpus") is not None
+        if has_corpus and case.has_sides and not case.n_taught and case.max_width is None:
             yield Candidate("hubs marked down", CorpusAdapter(random_state=case.seed))
         for name, method in case.pair_methods():
             options: dict[str, Any] = {"method": method, "random_state": case.seed}
             yield Candidate(case.sized(name), PairAdapter(case.max_width, **options))
-            adapter = CorpusAdapter(PairAdapter(width, **options), random_state=case.seed)
-            yield Candidate(case.sized(f"{name} + documents"), adapter)
+            if has_corpus:
+                adapter = CorpusAdapter(PairAdapter(width, **options), random_state=case.seed)
+                yield Candidate(case.sized(f"{name} + documents"), adapter)
 
     def notes(self, data: Data, parts: list[Part]) -> Iterator[str]:
         if n_unjudged := data.n_rows - self._n_judged:
