@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 import os
 import warnings
 import zlib
@@ -17,12 +16,13 @@ from sklearn.utils import Bunch
 from skiso._core.moments import check_width
 from skiso._core.packed import unpack
 from skiso._io import cells
+from skiso._io.arrays import MAPPED, load_array
+from skiso._io.blocks import Block, blocks_of, without_empty
 from skiso._io.columns import Columns, WrongKindError
-from skiso._io.rows import SAMPLE_ROWS, Options, Row, Table, peek, read_lines, suffix_of
-from skiso._io.sources import load_npy, open_table
+from skiso._io.rows import Options, Row, Table, peek, read_lines, sample_size, suffix_of
+from skiso._io.sources import open_table
 from skiso.exceptions import Option, OptionError
 
-_BATCH_ROWS = 2048
 _FIELDS = ("ids", "labels", "scores", "language", "groups")
 _DAMAGED = (BadZipFile, EOFError, zlib.error, KeyError, SyntaxError, RecursionError)
 
@@ -32,38 +32,53 @@ def read_batches(
 ) -> Iterator[Bunch]:
     """Batches of the first of ``kinds`` ("vectors", "texts", "pairs") that the file holds.
 
-    Each has ``kind``, ``samples``, the ``_FIELDS``, ``numbers``, ``columns`` and their
-    ``listing``. A memory map is a single batch.
+    Each has ``kind``, ``samples``, the ``_FIELDS``, ``numbers``, ``columns``, their ``listing``
+    and those ``left`` unread. A memory map is a single batch.
     """
     path = Path(path).expanduser()
     with naming(path, options):
-        if (
-            suffix_of(path) == ".npy"
-            and not options.columns
-            and (whole := _memory_map(path, kinds))
-        ):
+        if suffix_of(path) in MAPPED and not options.columns and (mapped := _mapped(path, kinds)):
             if options.keyed and (beside := path.with_suffix(".ids.txt")).is_file():
-                whole.ids = _objects([text for _, text in read_lines(beside, options.encoding)])
-                if (n_ids := len(whole.ids)) != len(whole.samples):
-                    raise ValueError(f"{beside} has {n_ids} ids for {len(whole.samples)} rows.")
-            yield _unpacked(whole, options)
+                mapped.ids = _objects([text for _, text in read_lines(beside, options.encoding)])
+                if (n_ids := len(mapped.ids)) != len(mapped.samples):
+                    raise ValueError(f"{beside} has {n_ids} ids for {len(mapped.samples)} rows.")
+            yield _unpacked(mapped, options)
             return
         table = open_table(path, options, kinds)
-        sample, rows = peek(table.rows, SAMPLE_ROWS)
+        sample, rows = peek(table.rows, sample_size(table.width))
         if not sample:
             raise ValueError("it has no rows of data.")
         kind, columns = _interpret(table, sample, kinds, options)
-        is_numpy = suffix_of(path) in (".npy", ".npz")
-        if is_numpy and kind == "vectors" and not columns.holds_vectors(columns.roles["vector"][0]):
+        is_arrays = suffix_of(path) in (*MAPPED, ".npz", ".safetensors", ".h5", ".hdf5")
+        if (
+            is_arrays
+            and kind == "vectors"
+            and not columns.holds_vectors(columns.roles["vector"][0])
+        ):
             raise ValueError("it has no array of shape (n, width), only flat ones.")
+        # Without ids, a row of missing values that was dropped would shift the others.
+        gaps = table.gaps if kind == "vectors" and "id" not in columns.roles else []
         for role in options.unused:  # What is not needed cannot be wrong.
             columns.roles.pop(role, None)
-        width = None
-        while batch := list(itertools.islice(rows, _BATCH_ROWS)):
-            result = _convert(batch, table, kind, columns, width)
-            if isinstance(result.samples, np.ndarray) and result.samples.dtype != object:
-                check_width(width := result.samples.shape[-1])
-            yield _unpacked(result, options)
+        width, empty, result = None, [], None
+        for whole in blocks_of(path, table, rows, columns, options):
+            block, dropped = without_empty(whole, columns, kind)
+            empty += dropped
+            if len(block.numbers) and (options.skip_empty or not (empty or gaps)):
+                result = _convert(block, table, kind, columns, width)
+                if result.samples.dtype != object:
+                    check_width(width := result.samples.shape[-1])
+                yield _unpacked(result, options)
+        if empty := sorted([*empty, *gaps]):
+            what = "an empty side" if kind == "pairs" else "no vector"
+            found = f"{table.unit} {empty[0]} has {what}"
+            if result is None and options.skip_empty:
+                raise ValueError(f"{found}, and so has every other.")
+            found += f", as {len(empty):,} of the rows do" * (len(empty) > 1)
+            if not options.skip_empty:
+                problem = f"{found}. Fill that in, or skip and count such rows with "
+                raise OptionError(problem, Option("skip_empty", True), ".")
+            warnings.warn(f"Skipped {len(empty):,} row(s) of {path}: {found}.", stacklevel=2)
 
 
 def read_whole(path: str | os.PathLike[str], kinds: Sequence[str], options: Options) -> Bunch:
@@ -84,14 +99,13 @@ def _unpacked(batch: Bunch, options: Options) -> Bunch:
     return batch
 
 
-def _memory_map(path: Path, kinds: Sequence[str]) -> Bunch | None:
-    array = load_npy(path)
+def _mapped(path: Path, kinds: Sequence[str]) -> Bunch | None:
+    array = load_array(path)
     kind = "vectors" if array.ndim == 2 else "pairs" if array.shape[1:-1] == (2,) else None
     if kind not in kinds or array.dtype.kind not in "fiub" or array.size == 0:
         return None
-    return Bunch(
-        kind=kind, samples=array, numbers=None, columns={}, listing="", **dict.fromkeys(_FIELDS)
-    )
+    absent = dict.fromkeys([*_FIELDS, "numbers"])
+    return Bunch(kind=kind, samples=array, columns={}, listing="", left=[], **absent)
 
 
 def _interpret(
@@ -106,28 +120,24 @@ def _interpret(
     raise errors[0]
 
 
-def _convert(
-    batch: list[Row], table: Table, kind: str, columns: Columns, width: int | None
-) -> Bunch:
+def _convert(block: Block, table: Table, kind: str, columns: Columns, width: int | None) -> Bunch:
     def place(role: str) -> cells.Place:
         titles = [columns.title(column) for column in columns.roles[role]]
-        return cells.Place(lambda i: f"{table.unit} {batch[i].number}", titles, table.decimal_comma)
+        return cells.Place(
+            lambda i: f"{table.unit} {block.numbers[i]}", titles, table.decimal_comma
+        )
 
     def read(role: str, convert: Any) -> Any:
         if role not in columns.roles:
             return None
         try:
-            values = convert([row.cells[columns.roles[role][0]] for row in batch], place(role))
+            values = convert(block.column(columns.roles[role][0]), place(role))
         except ValueError as error:
             if role not in ("id", "label", "language", "group"):
                 raise
             problem = f"{error} To ignore that column, use "
             raise OptionError(problem, Option("columns", {role: None}), ".") from None
         return _objects(values) if isinstance(values, list) else values
-
-    def numbers(role: str) -> Any:
-        grid = [[row.cells[column] for column in columns.roles[role]] for row in batch]
-        return cells.to_numbers(grid, place(role), np.float32)
 
     vectors = functools.partial(cells.to_vectors, width=width)
     language = read("language", cells.to_languages)
@@ -140,10 +150,12 @@ def _convert(
             warnings.warn(f"{place('text')(empty[0])} is an empty text.", stacklevel=2)
     elif kind == "vectors":
         first, *others = columns.roles["vector"]
-        is_list = not others and columns.holds_vectors(first)
-        samples = read("vector", vectors) if is_list else numbers("vector")
+        if others or columns.holds_numbers(first):
+            samples = cells.to_numbers(block.grid([first, *others]), place("vector"), np.float32)
+        else:
+            samples = read("vector", vectors)
     elif kind != "pairs":
-        samples = np.empty(len(batch), dtype=object)
+        samples = np.empty(len(block.numbers), dtype=object)
     else:
         samples = _pairs(read, columns, width)
         sides = [read(role, cells.to_languages) for role in ("language1", "language2")]
@@ -157,9 +169,10 @@ def _convert(
         scores=read("score", cells.to_scores),
         language=language,
         groups=read("group", cells.to_texts),
-        numbers=np.array([row.number for row in batch]),
+        numbers=block.numbers,
         columns={role: [columns.title(i) for i in own] for role, own in columns.roles.items()},
         listing=columns.listing(),
+        left=columns.left(),
     )
 
 
@@ -181,10 +194,8 @@ def naming(path: Path, options: Options) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        problem = (
-            f"Cannot read {path}: it is not {options.encoding.removesuffix('-sig')} text. Save "
-            "it as UTF-8, or name its encoding, such as cp1252 or utf-16, with "
-        )
+        name = getattr(error, "encoding", options.encoding)
+        problem = f"Cannot read {path}: not all of it is {name} text. Name its encoding with "
         raise OptionError(problem, Option("encoding"), ".") from error
     except OptionError as error:
         raise type(error)(f"Cannot read {path}: ", *error.args) from None

@@ -6,8 +6,8 @@ from collections import Counter
 from typing import Any
 
 from skiso._core.moments import check_width
-from skiso._io.cells import is_flag, is_number, is_vector
-from skiso._io.names import NAMES, NOT_VECTORS, SIDES
+from skiso._io.cells import as_number, is_flag, is_number, is_vector
+from skiso._io.names import KNOWN, NAMES, NOT_VECTORS, SIDES, is_id_name, is_vector_name
 from skiso._io.rows import Options, Row, Table, is_blank, key_of
 from skiso.exceptions import Option, OptionError
 
@@ -37,6 +37,7 @@ class Columns:
             [cell for cell in column if not is_blank(cell)]
             for column in zip(*(row.cells for row in sample[:200]), strict=True)
         ]
+        self._n_rows = len(sample[:200])
         self._kinds = [_kind_of(cells) for cells in self._cells]
         self._keys = [key_of(name) for name in self.names]
         self._chosen = chosen
@@ -53,6 +54,8 @@ class Columns:
                 self.roles["first"], self.roles["second"] = [sides[0]], [sides[1]]
             elif all(map(self.holds_vectors, sides)) or (kind == "texts" and not has_own_text):
                 raise self._unclear(ROLES[kind][0], sides)
+        if "id" not in self.roles and len(self.names) > 1:
+            self._find_id(table.id_name)
         for role in ROLES[kind] if len(self.names) > 1 else ROLES[kind][:1]:
             self._by_name(role)
         self._find_row_numbers()
@@ -72,6 +75,13 @@ class Columns:
     def holds_vectors(self, column: int) -> bool:
         return self._kinds[column] == "vector"
 
+    def holds_numbers(self, column: int) -> bool:
+        return self._kinds[column] == "number"
+
+    def left(self) -> list[str]:
+        """The columns that are not read, other than a frame's index."""
+        return [self.title(i) for i in self._free() if self._keys[i] or not self._has_header]
+
     def listing(self) -> str:
         """Every column, with a value from it."""
         seen = [
@@ -84,6 +94,7 @@ class Columns:
         for matches in (
             [i for i, own in enumerate(self.names) if own == name],
             [i for i, key in enumerate(self._keys) if key and key == key_of(name)],
+            [i for i, own in enumerate(self.names) if own.endswith(f".{name}")],
             [i for i in range(len(self.names)) if str(i + 1) == str(name)],
         ):
             if len(matches) > 1:
@@ -122,14 +133,35 @@ class Columns:
                     return found
         return []
 
+    def _find_id(self, index: str | None) -> None:
+        """A column such as "chunk_id" or the file's own index, unless one has a usual name."""
+        named = (
+            i
+            for i, name in enumerate(self.names)
+            if name == index or is_id_name(name) or self._keys[i] in KNOWN
+        )
+        free = [
+            i
+            for i in sorted({*named} & {*self._free("number", "word", "text")})
+            if self._is_unique(i)
+        ]
+        found = [i for i in free if self._keys[i] == "customid"]  # Beside an API's own "id".
+        if not found and {*NAMES["id"][0], *NAMES["id"][1]}.isdisjoint(self._keys[i] for i in free):
+            free = [i for i in free if self._keys[i] not in KNOWN]
+            found = [i for i in free if self.names[i] == index]
+            found += [i for i in free if is_id_name(self.names[i])]
+        if found:
+            self.roles["id"] = found[:1]
+
     def _find_row_numbers(self) -> None:
-        """A nameless column that pandas wrote as its index, or that counts the rows."""
-        for column in self._free("number", "word") if len(self.names) > 1 else []:
-            values = [str(cell).strip() for cell in self._cells[column]]
+        """Columns that pandas wrote as its index, or a nameless one that counts the rows."""
+        free = self._free("number", "word") if len(self.names) > 1 else []
+        self.roles["index"] = [i for i in free if self._keys[i] in NAMES["id"][2]]
+        if 0 in free:
+            values = [str(cell).strip() for cell in self._cells[0]]
             counts = any(values == [str(i + n) for i in range(len(values))] for n in (0, 1))
-            is_index = self._has_header and column == 0 and not self._keys[column]
-            if is_index or (column == 0 and not self._has_header and counts and len(values) > 2):
-                self.roles["id" if "id" not in self.roles else "index"] = [column]
+            if not self._keys[0] if self._has_header else counts and len(values) > 2:
+                self.roles.setdefault("id" if "id" not in self.roles else "index", []).append(0)
 
     def _find_id_and_title(self) -> None:
         if "id" not in self.roles and len(self.names) > 1 and 0 in self._free("number", "word"):
@@ -156,6 +188,13 @@ class Columns:
 
     def _find_sides(self) -> None:
         missing = [side for side in ("first", "second") if side not in self.roles]
+        ids = [i for i, key in enumerate(self._keys) if key.endswith("id") or self._are_codes(i)]
+        words = set(self._free("word")) - set(ids)
+        if missing and len(ids) > 1 and not (words or self._free("text", "vector")):
+            raise ValueError(
+                "it holds pairs of ids, as relevance judgements do. Read those with read_search, "
+                "or with skiso compare --task search."
+            )
         flags = [i for i in self._free("word", "other") if self._holds_scores(i)]
         if "score" not in self.roles and len(flags) == 1:
             self.roles["score"] = flags
@@ -190,13 +229,17 @@ class Columns:
 
     def _whole_numbers(self, column: int) -> list[float]:
         """The column's numbers, if all are whole."""
-        texts = [str(cell).replace(",", ".").replace("\u2212", "-") for cell in self._cells[column]]
-        values = [float(text) for text in texts if is_number(text)]
+        values = [as_number(cell) for cell in self._cells[column] if is_number(cell)]
         return values if all(value.is_integer() for value in values) else []
 
     def _find_vector(self) -> None:
         if "vector" not in self.roles:
             lists = [i for i in self._free("vector") if self._keys[i] not in NOT_VECTORS]
+            named = [
+                i for i in self._free("vector", "word", "text") if is_vector_name(self.names[i])
+            ]
+            is_long = [i for i in named if i in lists or _mean_length(self._cells[i]) > 10]
+            lists = is_long if len(is_long) == 1 else lists or is_long
             if len(lists) > 1:
                 raise self._unclear("vector", lists)
             dimensions = [] if lists else self._dimensions()
@@ -226,7 +269,12 @@ class Columns:
             if not all(self._kinds[column] in ("text", "word") for column in found):
                 return sorted(found, key=numbered.__getitem__)
         found = self._free("number")
-        if not found:
+        # Leftover numbers are no vector, while one may be hiding in another column.
+        hiding = [
+            i for i in self._free("word", "text", "other") if _could_hide_vector(self._cells[i])
+        ]
+        named = [i for i in self._free() if is_vector_name(self.names[i])]
+        if not found or hiding or named or (len(found) == 1 and len(self.names) > 2):
             return []
         # A gap among them is a column of missing values, which must not pass unseen.
         found = sorted([*found, *(i for i in self._free("empty") if found[0] < i < found[-1])])
@@ -238,7 +286,9 @@ class Columns:
             return
         whole = list(filter(self._whole_numbers, found))
         edges = [column for column in whole if column in (found[0], found[-1])]
-        if edges and len(whole) <= 2 < len(found) - 1:
+        rest = [column for column in found if column not in whole]
+        are_outside = len(rest) > 1 and not any(rest[0] < column < rest[-1] for column in whole)
+        if edges and (are_outside or len(whole) <= 2) and len(found) > 3:
             raise OptionError(
                 f"{self.title(edges[0])} holds whole numbers among fractions, so it could be "
                 "ids, labels or a dimension. Say which: ",
@@ -268,6 +318,14 @@ class Columns:
                 found = narrowed
         return found
 
+    def _is_unique(self, column: int) -> bool:
+        return len(set(map(str, self._cells[column]))) == self._n_rows
+
+    def _are_codes(self, column: int) -> bool:
+        """Words with digits, in a file without a header."""
+        has_digits = all(re.search(r"\d", str(cell)) for cell in self._cells[column])
+        return has_digits and self._kinds[column] == "word" and not self._has_header
+
     def _are_distinct(self, column: int) -> bool:
         return len(set(map(str, self._cells[column]))) > 0.8 * len(self._cells[column])
 
@@ -282,14 +340,23 @@ class Columns:
 def _kind_of(cells: list[Any]) -> str:
     if not cells:
         return "empty"
-    for kind, test in ("vector", is_vector), ("number", is_number):
-        if statistics.mean(map(test, cells)) > 0.5:
+    for kind, test in ("number", is_number), ("vector", is_vector):
+        if 2 * sum(map(test, cells)) > len(cells):
             return kind
     if not any(isinstance(cell, str) for cell in cells):
         return "other"
     # Ids, codes and most labels are one ASCII word; a Chinese sentence has no spaces either.
     are_words = [" " not in str(cell).strip() and str(cell).isascii() for cell in cells]
     return "word" if statistics.mean(are_words) > 0.9 else "text"
+
+
+def _could_hide_vector(cells: list[Any]) -> bool:
+    """Whether cells are nested, binary, or a part of something in brackets."""
+    return any(
+        isinstance(cell, dict | bytes)
+        or re.search(r"^\s*+[\[({].*\d\.\d|\d\.\d++[\])}]\s*$", str(cell)[:200])
+        for cell in cells[:5]
+    )
 
 
 def _mean_length(cells: list[Any]) -> float:

@@ -10,13 +10,14 @@ from collections.abc import Iterable, Iterator
 
 from skiso._io.cells import is_number
 from skiso._io.names import KNOWN, TEXT_NAMES
-from skiso._io.rows import MAX_LINE, SAMPLE_ROWS, Row, key_of, peek
-
-Line = tuple[int, str]
+from skiso._io.rows import MAX_LINE, Line, Row, check_columns, key_of, peek_lines
 
 NO_SEPARATOR = "\x1f"  # ASCII's unit separator, with which a line is one cell.
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
 _QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\n]) *+"(?:[^"]++|"")*+"(?![^\t\n])')
+_STS_BENCHMARK = re.compile(r"(\d+\t)?main-(captions|forums?|news)\t")  # It quotes nothing.
+# A whole cell of three numbers or more in brackets, whose commas are no separators.
+_UNQUOTED_VECTOR = re.compile(r"(?<![^,]) *+[\[({]([-+\d.eE ]++,){2,}+[-+\d.eE ]++[\])}](?![^,])")
 
 
 def find_separator(lines: list[Line], choices: str) -> str:
@@ -33,6 +34,7 @@ def find_separator(lines: list[Line], choices: str) -> str:
         width = _usual_width(rows)
         if width < 2:
             continue
+        check_columns(width)
         body = rows[[len(cells) for cells in rows].index(width) :]
         n_names = max(len(KNOWN.intersection(map(key_of, cells))) for cells in body[:10])
         if not n_names and separator in ",;" and _is_punctuation(body):
@@ -49,7 +51,9 @@ def find_separator(lines: list[Line], choices: str) -> str:
 
 
 def read_delimited(lines: Iterable[Line], separator: str) -> Iterator[Row]:
-    sample, lines = peek(lines, SAMPLE_ROWS)
+    sample, lines = peek_lines(lines)
+    if separator == "\t" and any(_STS_BENCHMARK.match(text) for _, text in sample[:3]):
+        return (Row(number, text.split("\t")) for number, text in lines if text)
     lines = (line for line in lines if line[0] > 1 or not _SEPARATOR_LINE.match(line[1]))
     # A program that quotes cells leaves no bare quote, so one shows that quotes are just text.
     unquoted = _QUOTED_BETWEEN_TABS.sub("", "\n".join(text for _, text in sample))
@@ -81,6 +85,8 @@ def _records(
     source, has_warned = iter(lines), False
     while line := (ahead.popleft() if ahead else next(source, None)):
         number, text = line
+        if separator == "," and '"' not in text and any(own in text for own in "[({"):
+            text = _UNQUOTED_VECTOR.sub(r'"\g<0>"', text)
         cells = text.split(separator)
         if '"' in text and not (as_typed and len(cells) == width):
             quoted, n_more = _quoted(text, ahead, source, separator)

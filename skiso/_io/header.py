@@ -4,26 +4,34 @@ import itertools
 import re
 import statistics
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from skiso._io.cells import is_number
-from skiso._io.names import KNOWN, USUAL
-from skiso._io.rows import SAMPLE_ROWS, Options, Row, Table, is_blank, key_of, peek
+from skiso._io.cells import as_number, is_number
+from skiso._io.names import KNOWN, LIKELY, USUAL
+from skiso._io.rows import Options, Row, Table, check_columns, is_blank, key_of, peek, sample_size
 from skiso.exceptions import Option, OptionError
 
 _TITLE_ROWS = 20
 _NAME = re.compile(r"[^\W\d][\w\-]*( [\w\-]+){0,2}")
 _STS_BENCHMARK = ["genre", "file", "year", "number", "score", "sentence1", "sentence2"]
-_TOTALS = {"Total", "Totals", "TOTAL", "Grand Total", "Sum", "SUM"}
+TOTALS = {"Total", "Totals", "TOTAL", "Grand Total", "Sum", "SUM"}
 
 
 def find_table(grid: Iterable[Row], options: Options, unit: str) -> Table:
-    # A lone "" is how a table of one column holds an empty text.
-    filled = (row for row in grid if row.cells == [""] or not all(map(is_blank, row.cells)))
-    sample, rows = peek(filled, SAMPLE_ROWS)
+    def is_filled(row: Row) -> bool:
+        # A lone "" is how a table of one column holds an empty text.
+        if not (filled := row.cells == [""] or not all(map(is_blank, row.cells))):
+            gaps.extend([row.number] * (len(row.cells) > 1))
+        return filled
+
+    gaps: list[int] = []
+    sample, rows = peek(filter(is_filled, grid), 4)
     if not sample:
         return Table(None, 0, rows, unit)
+    check_columns(widest := max(len(row.cells) for row in sample))
+    sample, rows = peek(rows, sample_size(widest) + _TITLE_ROWS * (widest < 2000))
     start = None if options.header is False else named_header(sample, options)
     has_header = start is not None
     if start is None:
@@ -36,11 +44,14 @@ def find_table(grid: Iterable[Row], options: Options, unit: str) -> Table:
     body = sample[start + has_header :]
     _warn_of_skipped(sample[:start], body, unit)
     rows = itertools.islice(rows, start + has_header, None)
+    gaps[:] = [number for number in gaps if number > sample[start].number or not start + has_header]
     if not has_header:
         width = max(statistics.multimode(len(row.cells) for row in body))
-        return Table(None, width, _checked(rows, None, width, unit), unit)
+        return Table(None, width, _checked(rows, None, width, unit), unit, gaps=gaps)
     names = ["" if cell is None else str(cell).strip() for cell in sample[start].cells]
-    return Table(names, len(names), _checked(rows, names, len(names), unit), unit)
+    if body and all(len(row.cells) == len(names) + 1 and row.cells[-1] for row in body[:50]):
+        names.insert(0, "")  # R leaves out the name of its row names.
+    return Table(names, len(names), _checked(rows, names, len(names), unit), unit, gaps=gaps)
 
 
 def named_header(sample: list[Row], options: Options) -> int | None:
@@ -89,6 +100,8 @@ def _is_header(sample: list[Row], unit: str) -> bool:
         has_fractions = _n_counted(first) > 1 and any(map(_has_fraction, body))
         if has_words or has_fractions or _n_counted(first) > 3:
             return True
+    if body and numbers_columns(first.cells, [row.cells for row in body]):
+        return True
     if not body or not _has_names(first):
         return False
     columns = list(itertools.zip_longest(*(row.cells for row in body)))
@@ -97,12 +110,35 @@ def _is_header(sample: list[Row], unit: str) -> bool:
     tops_numbers = any(statistics.mean(map(is_number, column)) > 0.5 for column in columns)
     if tops_numbers and all(len(str(cell).split()) < 3 for cell in first.cells):
         return True
-    if tops_numbers or statistics.mean(map(_has_names, body)) < 0.1:
+    # A class that never comes again, or a word such as "title", does not look like the others.
+    stands_out = not LIKELY.isdisjoint(map(key_of, first.cells)) or (
+        len(body) > 3 and any(min(Counter(map(str, own)).values()) > 1 for own in columns)
+    )
+    if tops_numbers or stands_out or statistics.mean(map(_has_names, body)) < 0.1:
         raise OptionError(
             f"{unit} {first.number}, {first.cells}, could be column names or data. Say which, ",
             *("with ", Option("header", True), " or ", Option("header", False), "."),
         )
     return False
+
+
+def numbers_columns(first: list[Any], body: list[list[Any]]) -> bool:
+    """Whether a row names dimensions: 1, 2, 3 above fractions, or distinct words above numbers."""
+    # From the right, since a comment sign or R's row names shift the left.
+    under = zip(reversed(first), *map(reversed, body[:20]), strict=False)
+    tops = [(str(top).lstrip("# "), own) for top, *own in under if all(map(is_number, own))][::-1]
+    if len(set(words := [top for top, _ in tops if not is_number(top)])) > max(2, len(tops) / 2):
+        return len(set(words)) == len(words)
+    counted = [(int(top), own) for top, own in tops if top.isdecimal() and len(top) < 6]
+    if len(counted) < 2 or len(counted) + len(words) < len(tops):
+        return False
+    steps = {b - a for (a, _), (b, _) in itertools.pairwise(counted)}
+    over_fractions = all(
+        any(not as_number(cell).is_integer() for cell in own) for _, own in counted
+    )
+    return min(steps) > 0 and (
+        (over_fractions and len(counted) > 2) or (steps == {1} and len(counted) > 8)
+    )
 
 
 def _checked(rows: Iterator[Row], names: list[str] | None, width: int, unit: str) -> Iterator[Row]:
@@ -115,9 +151,11 @@ def _checked(rows: Iterator[Row], names: list[str] | None, width: int, unit: str
                 f"{unit} {row.number} has {len(cells)} cell(s), but the table has {width} "
                 "columns. A text that holds the separator or a line break must be in quotes."
             )
-        if names and width > 1 and cells[:width] == names:
+        if len(cells) != width:
+            row = Row(row.number, cells[:width] + [None] * (width - len(cells)))
+        if width > 1 and row.cells == names:
             raise ValueError(f"{unit} {row.number} repeats the header. Delete it.")
-        yield Row(row.number, cells[:width] + [None] * (width - len(cells)))
+        yield row
     if row is not None and width > 2 and _is_total(row):
         raise ValueError(f"{unit} {row.number} looks like a row of totals, not data. Delete it.")
 
@@ -133,7 +171,7 @@ def _warn_of_skipped(skipped: list[Row], body: list[Row], unit: str) -> None:
 
 def _is_total(row: Row) -> bool:
     first, *rest = (cell for cell in row.cells if not is_blank(cell))
-    return isinstance(first, str) and first.strip(" :") in _TOTALS and all(map(is_number, rest))
+    return isinstance(first, str) and first.strip(" :") in TOTALS and all(map(is_number, rest))
 
 
 def _is_sts_benchmark(row: Row) -> bool:
@@ -149,7 +187,7 @@ def _is_sentence(cell: Any) -> bool:
 
 def _has_names(row: Row) -> bool:
     cells = [cell for cell in row.cells if not is_blank(cell)]
-    return all(isinstance(cell, str) and _NAME.fullmatch(cell.strip()) for cell in cells)
+    return all(isinstance(cell, str) and _NAME.fullmatch(cell.strip("# \t")) for cell in cells)
 
 
 def _n_counted(row: Row) -> int:

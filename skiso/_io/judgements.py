@@ -21,7 +21,7 @@ _NAMES = {
 _POSITIONS = {2: [0, 1], 3: [0, 1, 2], 4: [0, 2, 3]}
 
 
-def read_judgements(path: Path, encoding: str) -> Iterator[tuple[str, str, float, str]]:
+def read_judgements(path: Path, encoding: str | None) -> Iterator[tuple[str, str, float, str]]:
     """Each judgement's query id, document id and grade, and where in the file it stands."""
     options = Options(encoding=encoding)
     with naming(path, options):

@@ -1,5 +1,7 @@
 """The usual column names for each role, as ``key_of`` writes them."""
 
+import re
+
 _TEXTS = "text sentence sent s question word vector embedding"
 SIDES = [
     *((stem + a, stem + b) for stem in _TEXTS.split() for a, b in ("12", "ab")),
@@ -25,8 +27,8 @@ _NAMES = {
     "vector": ["embedding embeddings vector vectors vec emb"],
     "id": [
         "id ids uid uuid",
-        "docid documentid queryid corpusid qid pid docno textid pairid "
-        "key idx index unnamed0 indexlevel0",
+        "docid documentid queryid corpusid qid pid docno textid pairid key",
+        "idx index unnamed0 indexlevel0",
         "word words token tokens",
     ],
     "label": ["label labels", "class category topic intent sentiment"],
@@ -46,3 +48,14 @@ KNOWN = {name for groups in NAMES.values() for group in groups for name in group
 # These are hardly ever a row's own value.
 USUAL = {name for groups in NAMES.values() for name in groups[0]}
 NOT_VECTORS = {"inputids", "attentionmask", "tokentypeids", "tokenids", "labels"}
+SAMPLE_NAMES = TEXT_NAMES.union(*NAMES["vector"], *SIDES)
+# These have no role, but are seldom a row's own value.
+LIKELY = {"title", "name", "description", "headline", "summary", "subject", "product", "type"}
+
+
+def is_vector_name(name: str) -> bool:
+    return re.search(r"(?i)(embedding|vector|(?<![a-z])(emb|vec))s?$", name) is not None
+
+
+def is_id_name(name: str) -> bool:
+    return re.search(r"(?i:(?<![a-z])(uu)?ids?)$|[a-z]I[dD]$", name) is not None

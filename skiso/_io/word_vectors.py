@@ -6,30 +6,42 @@ import statistics
 from collections.abc import Iterable, Iterator
 
 from skiso._io.cells import is_number
-from skiso._io.header import find_table
-from skiso._io.rows import SAMPLE_ROWS, Options, Row, Table, peek
-
-Line = tuple[int, str]
+from skiso._io.header import find_table, numbers_columns
+from skiso._io.rows import Line, Options, Row, Table, check_columns, peek, sample_size
 
 
 def is_word_vectors(sample: list[Line]) -> bool:
     """Whether most lines end in numbers that spaces set apart."""
     lines = [_fields(text) for _, text in sample[:50] if text.strip()]
-    votes = [len(own) > 1 and all(map(_is_plain_number, own[1:])) for own in lines]
+    if lines and "\t" in sample[0][1] and not _is_plain_number(lines[0][-1]):
+        return False  # A table with a header.
+    votes = [len(own) > 1 and all(map(_is_plain_number, own[1:][-300:])) for own in lines]
     return bool(votes) and statistics.mean(votes) >= 0.5
 
 
-def read_word_vectors(lines: Iterable[Line]) -> Table:
+def read_word_vectors(lines: Iterable[Line], options: Options) -> Table:
     # numpy.savetxt writes its header as a comment; in a vocabulary, "#" is a word.
-    lines = itertools.dropwhile(lambda line: re.match(r"# [^-\d]", line[1]), lines)
-    sample, split = peek(((n, _fields(text)) for n, text in lines if text.strip()), SAMPLE_ROWS)
-    first, n_declared = sample[0][1], None
-    n_fields = min(statistics.multimode(len(own) for _, own in sample[1:] or sample))
+    lines = itertools.dropwhile(lambda line: re.match(r"# ([^-\d]|[\d\s]+$)", line[1]), lines)
+    top, split = peek(((n, _fields(text)) for n, text in lines if text.strip()), 2)
+    check_columns(len(top[-1][1]))
+    sample, split = peek(split, sample_size(len(top[-1][1])))
+    first, body, n_declared = sample[0][1], sample[1:] or sample, None
+    n_fields = min(statistics.multimode(len(own) for _, own in body))
     if len(first) == 2 and all(map(str.isdigit, first)) and (n_fields > 2 or first[1] == "1"):
         n_declared, n_fields = int(first[0]), int(first[1]) + 1
         next(split)
+    elif (
+        options.header
+        or not _is_plain_number(first[-1])
+        or numbers_columns(first, [own for _, own in body])
+    ):
+        # R leaves the name of its row names out, and puts names and ids in quotes.
+        names = [""] * (len(first) == n_fields - 1) + first
+        grid = itertools.chain([(sample[0][0], names)], itertools.islice(split, 1, None))
+        rows = (Row(number, [own.strip('"') for own in cells]) for number, cells in grid)
+        return find_table(rows, options, "line")
     elif all(is_number(own[0]) for _, own in sample) and not _are_numbered(sample):
-        return find_table(itertools.starmap(Row, split), Options(header=False), "line")
+        return find_table(itertools.starmap(Row, split), options, "line")
     return Table(["word", "vector"], 2, _entries(split, n_fields - 1, n_declared))
 
 

@@ -77,15 +77,21 @@ def _plain_warnings() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _tidy_on_termination() -> Iterator[None]:
-    """Turn ``kill`` into an exit, on the way out of which partial files are deleted."""
+    """Turn ``kill`` or a hang-up into an exit, on whose way out partial files are deleted."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    kills = {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}  # Windows has no SIGHUP.
+    earlier = {
+        kill: signal.signal(kill, lambda number, _: sys.exit(128 + number))
+        for kill in kills
+        if signal.getsignal(kill) != signal.SIG_IGN  # As under nohup.
+    }
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, earlier)
+        for kill, handler in earlier.items():
+            signal.signal(kill, handler)
 
 
 def _as_flag(option: Option) -> str:

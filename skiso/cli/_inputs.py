@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from skiso import TextEncoder
+from skiso._core.moments import check_width
 from skiso._io.batches import read_batches, read_whole
 from skiso._io.cells import language_code
 from skiso._io.columns import WrongKindError
@@ -55,6 +56,8 @@ class Source:
         with _suggesting_a_model():
             (first,), batches = peek(read_batches(path, kinds, self.options), 1)
         note(f"Reading {_described(first)} from {path}{_roles(first)}.")
+        if first.left:
+            note(f"Left behind: {', '.join(first.left[:12])}{', ...' * (len(first.left) > 12)}.")
         return (self._finished(batch, path, texts) for batch in batches)
 
     def read_samples(self, path: Path, *, or_pairs: bool = True) -> Bunch:
@@ -73,6 +76,8 @@ class Source:
         if texts is not None and texts != (data.samples.dtype == object):
             advice = "texts are expected." if texts else "no model was given. Add --model."
             raise ValueError(f"{path} holds {_described(data)}, but {advice}")
+        if data.samples.dtype != object:
+            check_width(data.samples.shape[-1])
         if self.language is not None:
             data.language = self._languages(len(data.samples), data.kind == "pairs")
         return data

@@ -24,7 +24,8 @@ _READING = [
     click.option("--header/--no-header", default=None, help="By default it is worked out."),
     click.option("--separator", help="The character between cells, or 'tab'."),
     click.option("--sheet", help="The sheet of a workbook."),
-    click.option("--encoding", default="utf-8", show_default=True, help="Of text files."),
+    click.option("--encoding", help="Of text files. By default it is detected."),
+    click.option("--skip-empty", is_flag=True, help="Skip rows with an empty side or no vector."),
     click.option("--packed", is_flag=True, help="The vectors are bits, packed eight to a byte."),
 ]
 _SEARCH = [
@@ -72,7 +73,8 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
         encoder = {name: value for name in names if (value := given.pop(name)) is not None}
         if "model" not in encoder and (idle := encoder.keys() & {"prompt", "max_length"}):
             raise click.UsageError(f"--{idle.pop().replace('_', '-')} needs --model.")
-        options = file_options(columns, header, separator, sheet, encoding, given.pop("packed"))
+        flags = given.pop("packed"), given.pop("skip_empty")
+        options = file_options(columns, header, separator, sheet, encoding, *flags)
         command(source=Source(options, language, encoder), **given)
 
     for option in reversed([*_ENCODING, *_READING]):

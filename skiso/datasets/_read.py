@@ -22,13 +22,15 @@ def read_vectors(
     header: bool | None = None,
     separator: str | None = None,
     sheet: str | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     as_bunch: bool = False,
     packed: bool = False,
+    skip_empty: bool = False,
 ) -> Any:
-    """Read vectors from .npy, .npz, Parquet, word2vec, fastText or GloVe text, or a table.
+    """Read vectors from an array, a table, JSON, or a file of word vectors.
 
-    A table has a column of lists, or a column per dimension. The parameters are those of
+    A table has a column of lists, or a column per dimension. ``skip_empty`` skips the rows that
+    have no vector, and warns with their count. The parameters are those of
     :func:`read_texts`, with the roles "vector", "id", "label", "language" and "group". With
     ``packed``, the values are bytes of eight bits, such as sentence-transformers' "binary" and
     "ubinary", and each bit is read as 1 or -1.
@@ -50,7 +52,7 @@ def read_vectors(
     >>> read_vectors("words.vec", as_bunch=True).ids.tolist()
     ['sun', 'moon']
     """
-    options = file_options(columns, header, separator, sheet, encoding, packed)
+    options = file_options(columns, header, separator, sheet, encoding, packed, skip_empty)
     data = _read(path, "vectors", options, as_bunch)
     return _bunch(data, "labels", vectors=data.samples) if as_bunch else data.samples
 
@@ -62,7 +64,7 @@ def read_texts(
     header: bool | None = None,
     separator: str | None = None,
     sheet: str | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     as_bunch: bool = False,
 ) -> Any:
     """Read texts from plain lines, CSV, TSV, JSON Lines, Parquet or xlsx.
@@ -85,7 +87,8 @@ def read_texts(
         The character between cells. By default it is worked out.
     sheet : str, optional
         The sheet of a workbook.
-    encoding : str, default="utf-8"
+    encoding : str, optional
+        By default it is detected, with a warning if it is not UTF-8.
     as_bunch : bool, default=False
         Return the other columns too.
 
@@ -117,14 +120,15 @@ def read_pairs(
     header: bool | None = None,
     separator: str | None = None,
     sheet: str | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     as_bunch: bool = False,
+    skip_empty: bool = False,
 ) -> Any:
     """Read pairs of texts or of vectors, with their scores if there are any.
 
     The formats and parameters are those of :func:`read_texts` and :func:`read_vectors`, with
     the roles "first", "second", "score", "id", "group", and "language" or else "language1"
-    and "language2".
+    and "language2". ``skip_empty`` skips the pairs with an empty side, and warns with their count.
 
     Returns
     -------
@@ -141,7 +145,8 @@ def read_pairs(
     >>> pairs[0].tolist(), scores.tolist()
     (['A cat sleeps.', 'A cat naps.'], [4.5, 0.0])
     """
-    data = _read(path, "pairs", file_options(columns, header, separator, sheet, encoding), as_bunch)
+    options = file_options(columns, header, separator, sheet, encoding, skip_empty=skip_empty)
+    data = _read(path, "pairs", options, as_bunch)
     return _bunch(data, "scores", pairs=data.samples) if as_bunch else (data.samples, data.scores)
 
 
@@ -150,8 +155,9 @@ def file_options(
     header: bool | None,
     separator: str | None,
     sheet: str | None,
-    encoding: str,
+    encoding: str | None,
     packed: bool = False,
+    skip_empty: bool = False,
 ) -> Options:
     if not isinstance(columns, Mapping | None):
         raise TypeError(f"columns must be a dict such as {{'text': 'body'}}, got {columns!r}.")
@@ -160,11 +166,13 @@ def file_options(
     if separator is not None and (len(separator) != 1 or separator in '"\n'):
         raise ValueError(f"separator must be one character, such as ';', got {separator!r}.")
     try:
-        name = codecs.lookup(encoding).name
+        name = encoding and codecs.lookup(encoding).name
     except LookupError:
         raise ValueError(f"There is no encoding {encoding!r}.") from None
     name = "utf-8-sig" if name == "utf-8" else name  # The same, but it allows a BOM.
-    return Options(dict(columns or {}), header, separator, sheet, name, packed=packed)
+    return Options(
+        dict(columns or {}), header, separator, sheet, name, packed=packed, skip_empty=skip_empty
+    )
 
 
 def _read(path: File, kind: str, options: Options, as_bunch: bool) -> Bunch:

@@ -29,7 +29,7 @@ def read_search(
     corpus: File | None = None,
     texts: bool | None = None,
     columns: ColumnChoice = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
 ) -> Bunch:
     """Read queries, a corpus and their relevance judgements, and join them by id.
 
@@ -49,7 +49,7 @@ def read_search(
         Whether to read texts or vectors. By default vectors, where a file has them.
     columns : dict, optional
         As in :func:`read_texts`, for both files, with the roles "text", "title", "vector", "id".
-    encoding : str, default="utf-8"
+    encoding : str, optional
 
     Returns
     -------
@@ -157,7 +157,7 @@ def _entries(path: Path, texts: bool | None, options: Options) -> Bunch:
     return data
 
 
-def _grades(path: Path, asked: Bunch, documents: Bunch, encoding: str) -> dict[Any, float]:
+def _grades(path: Path, asked: Bunch, documents: Bunch, encoding: str | None) -> dict[Any, float]:
     """The grade of each judged pair of positions."""
     known = [{name: row for row, name in enumerate(own.ids)} for own in (asked, documents)]
     grades: dict[Any, float] = {}

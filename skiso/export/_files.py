@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from skiso._core.compose import Sides, Step, chain, embed, steps_of
 from skiso._core.labels import check_language
 from skiso._core.vectors import unit_rows
-from skiso._io.sources import load_npy
+from skiso._io.arrays import load_array
 from skiso.datasets import load_sample
 from skiso.export._affine import to_affine
 from skiso.export._faiss import to_faiss
@@ -84,7 +84,7 @@ def write_index(estimator: Step, path: Path, language: Any, codes: Path | None) 
     from skiso.export._faiss_codes import add_codes
 
     if codes is not None:
-        add_codes(index, load_npy(codes))
+        add_codes(index, load_array(codes))
     faiss.write_index(index, str(path))
     loaded = faiss.read_index(str(path))
     usage = (

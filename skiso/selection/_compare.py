@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
 from skiso._core.duplicates import connect, identify_near
+from skiso._core.moments import check_width
+from skiso._core.pairs import form_of
 from skiso._core.params import check_flag, is_integer
 from skiso.selection._budget import Budget
 from skiso.selection._candidates import (
@@ -201,6 +203,7 @@ def compare(
 
     # Read, encode and split.
     data = job.read(X, y, language)
+    check_width(form_of(data.samples)[1] or 0)
     if fit_on is not None and not names_language(fit_on):
         data = data.with_extra(fit_on, fit_on_language)
     if encoder is not None:

@@ -184,8 +184,9 @@ def test_shorter_rows_before_a_blank_one_are_no_title():
 def test_nested_json_and_a_parquet_index():
     record = '{"translation": {"de": "Guten Tag", "en": "Good day"}}\n'
     assert read_pairs(write("t.jsonl", record * 2))[0].tolist() == [["Guten Tag", "Good day"]] * 2
-    with pytest.raises(ValueError, match="orient='records'"):
-        read_texts(write("t.json", pd.DataFrame({"text": REVIEWS, "label": 1}).to_json()))
+    for orient in "columns", "index", "split", "table":
+        frame = pd.DataFrame({"text": REVIEWS, "label": 1})
+        assert read_texts(write("t.json", frame.to_json(orient=orient))) == REVIEWS
     pd.DataFrame({"text": REVIEWS}, index=[5, 3, 9, 1]).to_parquet("t.parquet")
     assert read_texts("t.parquet", as_bunch=True).ids.tolist() == ["5", "3", "9", "1"]
 
@@ -203,9 +204,35 @@ def test_options_settle_what_is_ambiguous():
     assert read_texts(path, columns={"text": "Resumen"}) == ["Mucha lluvia hoy.", "Un día claro."]
     assert read_texts(path, header=False, columns={"text": 1})[0] == "titular"
     Path("old.txt").write_bytes("señal\n".encode("cp1252"))
-    with pytest.raises(ValueError, match=r"not utf-8 text.*encoding="):
-        read_texts("old.txt")
+    with pytest.warns(UserWarning, match="old.txt is not UTF-8, and is read as Windows-1252"):
+        assert read_texts("old.txt") == ["señal"]
+    with pytest.raises(ValueError, match=r"not all of it is utf-8 text.*encoding="):
+        read_texts("old.txt", encoding="utf-8")
     assert read_texts("old.txt", encoding="cp1252") == ["señal"]
+
+
+@pytest.mark.parametrize("header", ["title,maker", "artikel,marke"])
+def test_a_first_row_that_stands_out_is_not_taken_for_data(header):
+    path = write("t.csv", f"{header}\nOak desk,nord\nTall lamp,lux\nPine bed,nord\nRug,lux\n")
+    with pytest.raises(ValueError, match="could be column names or data"):
+        read_texts(path)
+    assert read_texts(path, header=True) == ["Oak desk", "Tall lamp", "Pine bed", "Rug"]
+
+
+def test_pairs_with_an_empty_side_are_skipped_on_request(monkeypatch):
+    monkeypatch.setattr("skiso._io.blocks._ROWS", 2)
+    rows = [["", "Alone.", 2], *ROWS[:3], ["Alone too.", " ", 1], *ROWS[3:]]
+    with pytest.raises(ValueError, match="line 2 has an empty side, as 2 of the rows do"):
+        read_pairs(path := write("t.csv", as_csv([HEADER, *rows])))
+    with pytest.warns(UserWarning, match=r"Skipped 2 row\(s\)"):
+        assert_clean(*read_pairs(path, skip_empty=True))
+
+
+def test_the_sts_benchmark_quotes_nothing():
+    line = 'main-news\theadlines\t2016\t0001\t2.5\t"It rains."\t"It pours."\n'
+    assert (
+        read_pairs(write("sts.csv", line * 2))[0].tolist() == [['"It rains."', '"It pours."']] * 2
+    )
 
 
 def test_an_empty_text_is_kept_and_reported():
@@ -224,7 +251,7 @@ def test_an_empty_text_is_kept_and_reported():
         ("a.csv", CLEAN.replace("0.25", "nan"), "line 3, column 'score', holds 'nan'"),
         ("a.csv", CLEAN.replace("0.25", ""), "line 3, column 'score', has no number"),
         ("a.csv", CLEAN.replace("0.25", '"1,250"'), "decimals or thousands"),
-        ("a.csv", CLEAN.replace("null", ""), "line 3, column 'sentence2', has no value"),
+        ("a.csv", CLEAN.replace("null", ""), "line 3 has an empty side.*skip_empty=True"),
         ("a.csv", CLEAN.replace("null", "a, b"), "line 3 has 4 cell"),
         ("a.csv", CLEAN.replace("null", "a\nb"), "line 3 has 2 cell"),
         ("a.csv", CLEAN + CLEAN, "line 7 repeats the header"),
@@ -233,7 +260,10 @@ def test_an_empty_text_is_kept_and_reported():
         ("a.csv", "text,label\nOne two,a\nThree four,b\n", "no column seems to hold the pairs'"),
         ("a.txt", "x" * 2**24, "past the limit"),
         ("a.jsonl", '{"text1": "a", "text2": "b"}\n{"text1": "a"\n', "line 2 is not valid JSON"),
-        ("a.jsonl", '{"text1": "a", "text2": "b"}\n{"text1": "a"}\n', "line 2, column 'text2'"),
+        ("a.jsonl", '{"text1": "a", "text2": "b"}\n{"text1": "a"}\n', "line 2 has an empty side"),
+        ("a.tsv", "query-id\tcorpus-id\tscore\nQ-1\tD-7\t1\nQ-2\tD-3\t2\n", "read_search"),
+        ("a.tsv", "q1\t0\td7\t1\nq2\t0\td3\t2\n", "read_search"),
+        ("a.csv", "qid,doc_id,rel\n1,17,1\n2,43,2\n", "read_search"),
         ("a.xlsx", CLEAN, "damaged, or not what its name says"),
         ("a.parquet", CLEAN, "Parquet"),
         ("a.pkl", CLEAN, "could run code"),

@@ -161,7 +161,7 @@ def error_of(line):
     result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
     *notes, error = result.stderr.splitlines()
     assert (result.exit_code != 0, result.stdout) == (True, "")
-    assert all(note.startswith("Read") for note in notes)
+    assert all(note.startswith(("Read", "Left")) for note in notes)
     assert error.startswith("Error: ")
     return error
 
@@ -216,14 +216,15 @@ def test_errors_are_one_line_and_leave_nothing_behind(X, line, message, small_bl
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.parametrize("kill", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("kill", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
 def test_a_kill_in_mid_transform_leaves_the_earlier_output_whole(X, kill):
     """The input is a pipe that never ends, which also shows that rows stream through."""
     skiso.save(skiso.Whitener().fit(X), "m.skiso")
     write("out.npy", "earlier")
     os.mkfifo("endless.csv")
     process = subprocess.Popen(
-        [sys.executable, "-m", "skiso", "transform", "m.skiso", "endless.csv"]
+        [sys.executable, "-m", "skiso", "transform", "m.skiso", "endless.csv"],
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # Even under nohup.
     )
     with open("endless.csv", "w") as pipe:
         np.savetxt(pipe, np.tile(X, (5, 1)), delimiter=",")
@@ -349,6 +350,20 @@ def test_from_a_budget_to_codes_and_an_index(flag):
     assert_allclose(scores[np.arange(120), found], scores.max(axis=1), atol=1e-5)
     run("transform b.skiso corpus.npy --floats")
     assert_allclose(np.linalg.norm(np.load("out.npy"), axis=1), 1, atol=1e-5)
+
+
+def test_transform_names_the_columns_that_it_leaves_behind(X):
+    pd.DataFrame({"chunk_id": range(len(X)), "url": "a", "v": list(X)}).to_parquet("x.parquet")
+    run("fit x.parquet --method whiten")
+    printed = CliRunner().invoke(main, ["transform", "model.skiso", "x.parquet"]).stderr
+    assert "Left behind: column 'url'.\n" in printed
+
+
+def test_too_wide_vectors_are_refused_by_every_method():
+    np.save("wide.npy", wide := np.ones((3, 20_000), np.float32))
+    assert "limit is 16384" in error_of("fit wide.npy --method pca")
+    with pytest.raises(ValueError, match="limit is 16384"):
+        skiso.compare(wide, [0, 1, 0], task="clustering")
 
 
 def test_a_corpus_keeps_its_ids_and_floats_that_meet_a_budget_fill_an_index():
