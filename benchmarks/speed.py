@@ -156,7 +156,7 @@ def compare(X):
     gold = np.random.default_rng(0).uniform(size=len(pairs))
     folds = KFold(5, shuffle=True, random_state=0)
     widths = 16, 64, 256
-    candidates = [  # compare's defaults.
+    candidates = [  # compare's defaults that use no scores.
         "passthrough",
         *(skiso.AllButTheTop(n) for n in (0, None)),
         skiso.OutlierDimensionRemover(),
@@ -182,7 +182,7 @@ def compare(X):
         )
 
     return (
-        lambda: skiso.compare(pairs, gold, task="sts", cv=folds, progress=False),
+        lambda: skiso.compare(pairs, gold, task="sts", cv=folds, exclude="pair", progress=False),
         {"GridSearchCV": lambda: search.fit(pairs, gold)},
         check,
     )
