@@ -71,22 +71,20 @@ def nudge(train: object, corpus: np.ndarray) -> np.ndarray:
 def search_case(name: str, model: str, n_queries: int | None = None) -> list[dict]:
     train, test, corpus = sets.search(name, model)
     train.relevance.eliminate_zeros()
-    raw, found = sets.ndcg(test.relevance, sets.top_ten(test.queries, corpus)), []
-    for seed in range(1 if n_queries is None else 3):
-        rows = np.sort(np.random.default_rng(seed).permutation(len(train.queries))[:n_queries])
-        start, auto = time.perf_counter(), skiso.AutoCorrector("search", progress=False)
-        auto.fit(train.queries[rows], train.relevance[rows], corpus=corpus)
-        seconds = time.perf_counter() - start
-        results = sets.top_ten(auto.transform_queries(test.queries), auto.transform(corpus))
-        gain = sets.ndcg(test.relevance, results) - raw
-        row = {"choice": auto.best_name_, "raw": raw.mean(), "gain": gain.mean()}
-        row["predicted"] = 100 * auto.comparison_.to_frame()["difference"][auto.best_name_]
-        if n_queries is None:
-            print(f"\n{name}, {model}\n{auto.comparison_}", flush=True)
-            nudged = sets.ndcg(test.relevance, sets.top_ten(test.queries, nudge(train, corpus)))
-            row |= {"+-": 2 * stats.sem(gain), "NUDGE-N": (nudged - raw).mean(), "seconds": seconds}
-        found.append(row)
-    return found
+    raw = sets.ndcg(test.relevance, sets.top_ten(test.queries, corpus))
+    rows = np.sort(np.random.default_rng(0).permutation(len(train.queries))[:n_queries])
+    start, auto = time.perf_counter(), skiso.AutoCorrector("search", progress=False)
+    auto.fit(train.queries[rows], train.relevance[rows], corpus=corpus)
+    seconds = time.perf_counter() - start
+    results = sets.top_ten(auto.transform_queries(test.queries), auto.transform(corpus))
+    gain = sets.ndcg(test.relevance, results) - raw
+    row = {"choice": auto.best_name_, "raw": raw.mean(), "gain": gain.mean()}
+    row["predicted"] = 100 * auto.comparison_.to_frame()["difference"][auto.best_name_]
+    if n_queries is None:
+        print(f"\n{name}, {model}\n{auto.comparison_}", flush=True)
+        nudged = sets.ndcg(test.relevance, sets.top_ten(test.queries, nudge(train, corpus)))
+        row |= {"+-": 2 * stats.sem(gain), "NUDGE-N": (nudged - raw).mean(), "seconds": seconds}
+    return [row]
 
 
 def search() -> None:
@@ -106,12 +104,7 @@ def subjects() -> None:
 def sizes() -> None:
     cases = [(*case, size) for case in SEARCH for size in (50, 200, 1000)]
     cases = [case for case in cases if case[0] != "Cranfield" or case[2] < 150]
-    found = table("sizes", search_case, cases).groupby("case", sort=False)["gain"]
-    show(
-        "The gain by the number of training queries, over 3 draws",
-        found.agg(["mean", "min", "max"]),
-        1,
-    )
+    show("The gain by the number of training queries", table("sizes", search_case, cases), 1)
 
 
 def power_case(name: str, model: str, n_queries: int) -> list[dict]:

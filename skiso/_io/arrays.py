@@ -121,17 +121,17 @@ def open_arrow(path: Path, options: Options) -> Table:
         return flat(table.flatten()) if is_nested else table
 
     def cells(column: Any) -> Any:
-        if arrow.types.is_dictionary(kind := column.type):
+        column = getattr(column := column.combine_chunks(), "storage", column)  # Of a tensor.
+        is_list = hasattr(column, "value_lengths") and _is_numeric(
+            getattr(column.type, "value_type", None)
+        )
+        if column.null_count or not (is_list or _is_numeric(column.type)):
             return column.to_pylist()
-        if column.null_count or not (
-            _is_numeric(kind) or _is_numeric(getattr(kind, "value_type", None))
-        ):
-            return column.to_pylist()
-        if _is_numeric(kind) or np.ptp((column := column.combine_chunks()).value_lengths()):
+        if not is_list or np.ptp(column.value_lengths()):
             return column.to_numpy(zero_copy_only=False)
         return column.flatten().to_numpy(zero_copy_only=False).reshape(len(column), -1)
 
-    layout = flat(schema.empty_table()).schema
+    layout = flat(arrow.Table.from_batches([], schema)).schema
     if any(re.search("list<.*struct<.*list<", str(kind)) for kind in layout.types) and not any(
         _is_numeric(getattr(kind, "value_type", None)) for kind in layout.types
     ):
@@ -143,7 +143,7 @@ def open_arrow(path: Path, options: Options) -> Table:
     if isinstance(index, dict):  # pandas keeps a range in the metadata alone.
         numbers = itertools.count(index["start"], index["step"])
         is_plain = (index["start"], index["step"], index["name"]) == (0, 1, None)
-        if index := None if is_plain else str(index["name"] or "index"):
+        if (index := None if is_plain else str(index["name"] or "")) is not None:
             names = [*names, index]
             blocks = ([*own, list(itertools.islice(numbers, len(own[0])))] for own in blocks)
     return _from_blocks(names, blocks)._replace(id_name=index)

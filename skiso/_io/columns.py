@@ -7,7 +7,7 @@ from typing import Any
 
 from skiso._core.moments import check_width
 from skiso._io.cells import as_number, is_flag, is_number, is_vector
-from skiso._io.names import KNOWN, NAMES, NOT_VECTORS, SIDES, is_id_name, is_vector_name
+from skiso._io.names import KNOWN, NAMES, NOT_VECTORS, OTHERS_IDS, SIDES, is_id_name, is_vector_name
 from skiso._io.rows import Options, Row, Table, is_blank, key_of
 from skiso.exceptions import Option, OptionError
 
@@ -41,7 +41,7 @@ class Columns:
         self._kinds = [_kind_of(cells) for cells in self._cells]
         self._keys = [key_of(name) for name in self.names]
         self._chosen = chosen
-        self.roles: dict[str, list[int]] = {}
+        self.roles: dict[str, list[int]] = {"range": [table.width - 1] * (table.id_name == "")}
         for role, name in chosen.items():
             if role not in roles:
                 raise WrongKindError(f"the roles for {kind} are {roles}, got {role!r}.")
@@ -55,7 +55,7 @@ class Columns:
             elif all(map(self.holds_vectors, sides)) or (kind == "texts" and not has_own_text):
                 raise self._unclear(ROLES[kind][0], sides)
         if "id" not in self.roles and len(self.names) > 1:
-            self._find_id(table.id_name)
+            self._find_id(table.id_name, kind)
         for role in ROLES[kind] if len(self.names) > 1 else ROLES[kind][:1]:
             self._by_name(role)
         self._find_row_numbers()
@@ -67,6 +67,7 @@ class Columns:
             "pairs": self._find_sides,
         }
         finders.get(kind, lambda: self._find_only(ROLES[kind][0]))()
+        self.roles.setdefault("id", self.roles["range"])
         self.roles = {role: self.roles[role] for role in roles if self.roles.get(role)}
 
     def title(self, column: int) -> str:
@@ -116,7 +117,10 @@ class Columns:
             found = [column for column in self._free() if self._keys[column] in names]
             if role == "score" and "label" in names:  # Unless the labels are words.
                 found = [column for column in found if self._holds_scores(column)]
-            if role == "text" and "text" not in names:  # Unless "doc" is a document's number.
+            if role == "id":
+                found = [column for column in found if self._cells[column]]
+            # "doc" may be a document's number, and "emb" the first of emb, emb.1 and emb.2.
+            if role == "vector" or (role == "text" and "text" not in names):
                 found = [column for column in found if self._kinds[column] != "number"]
             if len(found) > 1 and role != "id":
                 raise self._unclear(role, found)
@@ -133,23 +137,19 @@ class Columns:
                     return found
         return []
 
-    def _find_id(self, index: str | None) -> None:
+    def _find_id(self, index: str | None, kind: str) -> None:
         """A column such as "chunk_id" or the file's own index, unless one has a usual name."""
-        named = (
-            i
-            for i, name in enumerate(self.names)
-            if name == index or is_id_name(name) or self._keys[i] in KNOWN
-        )
-        free = [
-            i
-            for i in sorted({*named} & {*self._free("number", "word", "text")})
-            if self._is_unique(i)
-        ]
+        free = self._free("number", "word", "text")
+        usual = [i for i in free if self._keys[i] in NAMES["id"][1] and self._is_unique(i)]
         found = [i for i in free if self._keys[i] == "customid"]  # Beside an API's own "id".
-        if not found and {*NAMES["id"][0], *NAMES["id"][1]}.isdisjoint(self._keys[i] for i in free):
-            free = [i for i in free if self._keys[i] not in KNOWN]
-            found = [i for i in free if self.names[i] == index]
-            found += [i for i in free if is_id_name(self.names[i])]
+        if not (found or usual) and set(NAMES["id"][0]).isdisjoint(self._keys):
+            # A user's id is the row's own only where it leads a table of vectors.
+            leads = [i for i, key in enumerate(self._keys) if key not in ("", *NAMES["id"][2])][:1]
+            found = [i for i in free if index and self.names[i] == index]
+            ids = [i for i in free if is_id_name(self.names[i])]
+            found += [i for i in ids if not OTHERS_IDS.search(self._keys[i])]
+            found += [i for i in leads if i in ids and kind == "vectors"]
+            found = [i for i in found if self._is_unique(i) and self._keys[i] not in KNOWN]
         if found:
             self.roles["id"] = found[:1]
 
@@ -193,7 +193,7 @@ class Columns:
         if missing and len(ids) > 1 and not (words or self._free("text", "vector")):
             raise ValueError(
                 "it holds pairs of ids, as relevance judgements do. Read those with read_search, "
-                "or with skiso compare --task search."
+                "or compare them under the task 'search'."
             )
         flags = [i for i in self._free("word", "other") if self._holds_scores(i)]
         if "score" not in self.roles and len(flags) == 1:
@@ -266,14 +266,21 @@ class Columns:
                     "Keep one."
                 )
             found = [column for column in numbered if numbered[column][0] == stems[0][0]]
+            others = [i for i in self._free("number") if i not in found]
             if not all(self._kinds[column] in ("text", "word") for column in found):
-                return sorted(found, key=numbered.__getitem__)
+                first = [
+                    i for i in others if self.names[min(i + 1, found[0])] == f"{self.names[i]}.1"
+                ]
+                is_most = len(found) >= sum(not self._whole_numbers(i) for i in others)
+                return first + sorted(found, key=numbered.__getitem__) if is_most else []
         found = self._free("number")
         # Leftover numbers are no vector, while one may be hiding in another column.
         hiding = [
             i for i in self._free("word", "text", "other") if _could_hide_vector(self._cells[i])
         ]
-        named = [i for i in self._free() if is_vector_name(self.names[i])]
+        named = [
+            i for i in self._free() if is_vector_name(self.names[i]) and not self._holds_scores(i)
+        ]
         if not found or hiding or named or (len(found) == 1 and len(self.names) > 2):
             return []
         # A gap among them is a column of missing values, which must not pass unseen.

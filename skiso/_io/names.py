@@ -51,6 +51,7 @@ NOT_VECTORS = {"inputids", "attentionmask", "tokentypeids", "tokenids", "labels"
 SAMPLE_NAMES = TEXT_NAMES.union(*NAMES["vector"], *SIDES)
 # These have no role, but are seldom a row's own value.
 LIKELY = {"title", "name", "description", "headline", "summary", "subject", "product", "type"}
+OTHERS_IDS = re.compile("user|author|parent|cluster|class|categor|topic|request|session|source|ref")
 
 
 def is_vector_name(name: str) -> bool:

@@ -44,7 +44,10 @@ def from_records(numbered: Iterable[tuple[int, Any]], options: Options, unit: st
         for number, record in numbered:
             if not isinstance(record, dict):
                 raise ValueError(f"{unit} {number} is {record!r:.40}, but others are JSON objects.")
-            yield from ((number, own) for own in _rows_of(record, chosen))
+            if options.wants_vectors and not _is_one_sample(record):
+                yield from ((number, own) for own in _rows_of(record, chosen))
+            else:
+                yield number, dict(_fields(record, chosen))
 
     chosen = [str(name) for name in options.columns.values()]
     top, records = peek(flattened(), SAMPLE_ROWS)
@@ -83,17 +86,20 @@ def _records_in(whole: Record, header: bool | None) -> list[Any]:
         index = whole.get("index") or range(len(rows))  # pandas' orient="split"
         by_name = zip(map(str, whole["columns"]), zip(*rows, strict=True), strict=True)
         return _by_column({"": index, **dict(by_name)})
-    if len(values) > 1 and all(map(_is_numbers, values)):
-        are_numbered = 2 * len(list(filter(_DIMENSION.fullmatch, keys))) >= len(keys)
-        are_mixed = len({float in map(type, own) for own in values}) > 1
-        if _are_columns(whole, header, are_numbered if are_numbered == are_mixed else None):
+    if len(filled := list(filter(None, values))) > 1 and all(map(_is_numbers, filled)):
+        share = len(list(filter(_DIMENSION.fullmatch, keys))) / len(keys)
+        are_mixed = len({float in map(type, own) for own in filled}) > 1
+        is_clear = (share >= 0.5) == are_mixed and share < 1
+        if _are_columns(whole, header, are_mixed if is_clear else None):
             return _by_column(whole)
         return [{"id": name, "vector": own} for name, own in whole.items()]
-    for key, own in zip(keys, values, strict=True):
-        if key in SAMPLE_NAMES and (isinstance(own, str) or _is_numbers(own)):
-            return []  # It is one record.
+    if "customid" in keys or _is_one_sample(whole):
+        return []
     is_named = not KNOWN.isdisjoint(keys)
     is_grid = all(isinstance(own, dict) and own.keys() == values[0].keys() for own in values)
+    are_uneven = all(isinstance(own, dict) for own in values) and not is_grid
+    if are_uneven and not is_named and _is_one_sample(values[0]):
+        return [{"": name} | own for name, own in whole.items()]
     if is_grid and len(values) > (not is_named) and len(values[0]) > 1:
         grid = [list(own.values()) for own in values]
         down, across = _are_alike(grid), _are_alike(zip(*grid, strict=True))
@@ -105,17 +111,29 @@ def _records_in(whole: Record, header: bool | None) -> list[Any]:
 
     lists = {name: own for name, own in _fields(whole, []) if isinstance(own, list) and own}
     plain = {name: own for name, own in lists.items() if not isinstance(own[0], dict)}
+    words = {name: own for name, own in plain.items() if not _is_numbers(own)}
     if leading := (
         [own for name, own in plain.items() if _holds_vector(name, own[0])]
-        or [own for name, own in plain.items() if key_of(name) in KNOWN]
-        or list(plain.values()) * (plain.keys() == whole.keys())
+        or [own for name, own in words.items() if key_of(name) in {*SAMPLE_NAMES, "input"}]
+        or list(words.values()) * (plain.keys() == whole.keys())
     ):
-        return _by_column({name: own for name, own in lists.items() if len(own) == len(leading[0])})
+        is_column = {name: len(own) == len(leading[0]) for name, own in lists.items()}
+        return _by_column(
+            {k: own for k, own in lists.items() if is_column[k] or k in ("id", "ids")}
+        )
     tables = [_in_order(own) for own in values if _is_records(own)]
     inner = (own for name, own in whole.items() if isinstance(own, dict) and name != "schema")
     tables += filter(None, (_records_in(own, header) for own in inner))
     tables = [own for own in tables if _holds_vector("", own[0])] or tables
     return tables[0] if len(tables) == 1 else []
+
+
+def _is_one_sample(record: Record) -> bool:
+    """Whether it has a text or a vector of its own, and is no envelope around records."""
+    return not any(_is_records(record.get(key)) for key in ("data", "results", "items")) and any(
+        (isinstance(own, str) or _is_numbers(own)) and key_of(name) in {*SAMPLE_NAMES, "values"}
+        for name, own in record.items()
+    )
 
 
 def _are_columns(whole: Record, header: bool | None, guess: bool | None) -> bool:
@@ -128,7 +146,7 @@ def _are_columns(whole: Record, header: bool | None, guess: bool | None) -> bool
 
 
 def _by_column(columns: Record) -> list[Record]:
-    if len(set(map(len, columns.values()))) > 1:
+    if len({len(own or ()) for own in columns.values()}) > 1:
         raise ValueError(f"its lists, {list(columns)[:3]} and so on, differ in length.")
     return [dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)]
 

@@ -35,6 +35,7 @@ class Options:
     unused: tuple[str, ...] = ()  # Roles whose columns are recognized, and then not read.
     packed: bool = False
     skip_empty: bool = False
+    wants_vectors: bool = True
     keyed: bool = False  # Whether rows are looked up by id, and may have a title, as in a corpus.
 
 
@@ -52,7 +53,7 @@ class Table(NamedTuple):
     gaps: Sequence[int] = ()  # Rows of separators alone, of those that have been read so far.
     blocks: Iterator[list[Any]] | None = None  # Whole columns, of which ``rows`` is a sample.
     separator: str | None = None  # Between the cells of a text file.
-    id_name: str | None = None  # The column that the file itself calls its index.
+    id_name: str | None = None  # The column that the file itself calls its index. "" is the last.
 
 
 def peek(items: Iterable[T], n: int) -> tuple[list[T], Iterator[T]]:

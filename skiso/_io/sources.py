@@ -1,5 +1,6 @@
 """Open each kind of file as a table."""
 
+import dataclasses
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +30,7 @@ def open_table(path: Path, options: Options, kinds: Sequence[str]) -> Table:
             f"{_UNSUPPORTED[suffix]}. Save the data as .npy, Parquet, CSV, xlsx or plain text."
         )
     if suffix in BY_SUFFIX:
-        return BY_SUFFIX[suffix](path, options)
+        return BY_SUFFIX[suffix](path, dataclasses.replace(options, wants_vectors=wants_vectors))
     sample, lines = peek_lines(read_lines(path, options.encoding))
     first = next((text for _, text in sample if text.strip(" \t[")), "")
     if wants_vectors and _OPENING.match(first) and ("[[" in first or not _MORE_CELLS.search(first)):

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pyarrow import feather, parquet
 from safetensors.numpy import save_file
 
-from skiso.datasets import read_vectors
+from skiso.datasets import read_texts, read_vectors
 from tests.helpers import write
 
 X = np.random.default_rng(0).normal(size=(5, 6)).round(3).astype(np.float32)
@@ -80,6 +80,12 @@ WITH_IDS = {
     "numpy-repr.csv": in_cells(lambda row: repr(np.array(row, "f4"))),
     "numpy-items.csv": in_cells(lambda row: str(list(np.array(row, "f4")))),
     "torch.csv": in_cells(lambda row: f"tensor({row}, device='cuda:0')"),
+    "others-ids.csv": pd.DataFrame({"name": IDS, "cluster_id": range(5), "v": LISTS}).to_csv(
+        index=False
+    ),
+    "repeated-names.csv": FRAME.set_axis(["emb", *(f"emb.{i}" for i in range(1, 6))], axis=1)
+    .assign(id=IDS, has_vector=True)
+    .to_csv(),
     "unquoted.csv": "".join(f"{name},{row}\n" for name, row in BOTH),
     "product.csv": pd.DataFrame({"shop_id": 1, "productId": IDS, "v": LISTS}).to_csv(),
     "reset.csv": FRAME.assign(chunk_id=IDS).reset_index().to_csv(),
@@ -130,6 +136,25 @@ def test_options_reach_nested_fields_and_settle_which_way_round():
     assert_allclose(read_vectors(path, header=False), X.T, atol=1e-7)
 
 
+def test_one_record_is_one_row():
+    for record in (
+        {"embedding": {"values": LISTS[0]}},
+        {"doc": LISTS[0]},
+        json.loads(batch(list).split("\n")[0]),
+    ):
+        data = read_vectors(write("a.json", json.dumps(record)), as_bunch=True)
+        assert_array_equal(data.vectors, X[:1])
+    assert data.ids.tolist() == IDS[:1]
+
+
+def test_texts_are_not_multiplied_by_what_is_nested_or_hidden_by_an_envelope():
+    spans = [{"word": "A", "seconds": [0.0, 0.5]}] * 2
+    records = [{"text": own, "words": spans} for own in TEXTS]
+    assert read_texts(write("a.jsonl", lines(records))) == TEXTS
+    envelope = {"message": "All is well", "labels": ["pos", "neg"], "data": records}
+    assert read_texts(write("a.json", json.dumps(envelope))) == TEXTS
+
+
 def test_binary_formats():
     np.column_stack([np.full(5, 6, "<i4").view("<f4"), X]).tofile("a.fvecs")
     words = (f"w{i} ".encode() + row.tobytes() + b"\n" for i, row in enumerate(X))
@@ -142,6 +167,7 @@ def test_binary_formats():
     with pa.ipc.new_stream("a.arrow", table.schema) as stream:
         stream.write_table(table)
     parquet.write_table(table, "a.parquet")
+    feather.write_feather(pa.table({"v": pa.FixedShapeTensorArray.from_numpy_ndarray(X)}), "a.ipc")
     parquet.write_table(pa.Table.from_pylist([response(enumerate(LISTS))]), "a.pq")
     for path in Path().glob("a.*"):
         assert_array_equal(read_vectors(path), X, strict=True, err_msg=str(path))
@@ -202,6 +228,10 @@ def test_a_missing_vector_never_vanishes(row, options):
             "float32",
         ),
         ("a.txt", "[0.5, 0.25]\n[0.5,", "cut off in the vector that starts on line 2"),
+        ("a.json", json.dumps({"ids": IDS[:4], "embeddings": LISTS}), "differ in length"),
+        ("a.json", json.dumps({"1": LISTS[0], "2": [0] * 6}), "columns or rows"),
+        ("a.json", json.dumps({"a": {"vector": LISTS[0]}, "b": {}}), "record 2 has no vector"),
+        ("a.csv", "a,b,c,top1,top2\n0.5,0.5,0.5,0.5,0.5\n", "no column"),
         ("a.txt", json.dumps(LISTS), "list of lists"),
         ("a.json", '{"a":' * 40 + "1" + "}" * 40, "more than 32 levels"),
         ("a.json", "[" * 100_000, "more than 32 levels"),

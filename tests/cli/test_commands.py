@@ -74,7 +74,7 @@ def test_fit_and_transform(X, options, estimator, small_blocks):
 
 
 def test_languages_ids_and_exports(X, monkeypatch):
-    monkeypatch.setattr("skiso._io.batches._BATCH_ROWS", 70)
+    monkeypatch.setattr("skiso._io.blocks._ROWS", 70)
     ids, language = [f"{row:04}" for row in range(600, 0, -1)], ["en", "ES"] * 300
     pd.DataFrame(X).assign(ID=ids, Lang=language).to_csv("X.csv", index=False, sep=";", decimal=",")
     run("fit X.csv --method centre-each-language")
@@ -149,7 +149,7 @@ def test_from_a_file_of_texts_to_a_served_model(tiny_model):
 
 
 def test_truncation_is_counted_over_the_whole_file(monkeypatch, tiny_model):
-    monkeypatch.setattr("skiso._io.batches._BATCH_ROWS", 4)
+    monkeypatch.setattr("skiso._io.blocks._ROWS", 4)
     write("texts.txt", "\n".join(load_sample().texts[:24]))
     run("fit texts.txt --method isotropic --max-length 4 --model", tiny_model)
     result = CliRunner().invoke(main, ["transform", "model.skiso", "texts.txt"])
