@@ -204,3 +204,14 @@ def test_with_one_query_each_judged_documents_are_not_put_behind_the_others():
     assert lead_of_the_judged(cosines(fitted, later, corpus)) == pytest.approx(
         lead_of_the_judged(cosine_matrix(later, corpus)), abs=0.04
     )
+
+
+def test_its_own_query_makes_no_hub_of_a_document():
+    rng = np.random.default_rng(1)
+    corpus = rng.normal(size=(60, 32))
+    queries = corpus[:30] + 0.3 * rng.normal(size=(30, 32))
+    fitted = CorpusAdapter(hub_weight=0.5, step=0).fit(queries, np.arange(30), corpus=corpus)
+    plain = cosine_matrix(queries - queries.mean(axis=0), corpus - corpus.mean(axis=0))
+    expected = plain - 0.5 * np.sort(plain * (1 - np.eye(30, 60)), axis=0)[-8:].mean(axis=0)
+    scores = 2**0.5 * fitted.transform_queries(queries) @ fitted.transform(corpus).T
+    assert_allclose(scores - scores.mean(), expected - expected.mean(), atol=1e-9)
