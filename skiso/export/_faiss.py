@@ -66,7 +66,7 @@ def to_faiss(
             )
         return _index_of_codes(faiss, Sides.of(estimator), quantizer, language)
     if index is None and normalize is None and getattr(estimator, "max_bytes", None):
-        return _index_of_floats(faiss, estimator, language)
+        return _index_of_floats(faiss, Sides.of(estimator), language)
     if index is None:
         advice = "Export it with an index, or normalize the result yourself."
         normalize = without_final_unit(estimator, normalize, advice)
@@ -84,21 +84,14 @@ def to_faiss(
     return _preceded(faiss.IndexPreTransform(index), transforms)
 
 
-def _index_of_floats(faiss: Any, estimator: Any, language: Any) -> Any:
+def _index_of_floats(faiss: Any, sides: Sides, language: Any) -> Any:
     """For a winner that meets its budget of bytes in float32."""
-    from skiso.export._faiss_codes import CodeIndex
-
-    transforms = _transforms(faiss, *vector_stages(Sides.of(estimator).query, language, None))
-    documents = chain(after_encoder(Sides.of(estimator).document))
-
-    def encode(X: Any) -> Any:
-        return codes_of(documents, check_vectors(X), check_language(language, len(X)))
-
-    return _preceded(CodeIndex(faiss.IndexFlatIP(transforms[-1].d_out), encode), transforms)
+    transforms = _transforms(faiss, *vector_stages(sides.query, language, None))
+    return _whole_index(faiss.IndexFlatIP(transforms[-1].d_out), transforms, sides, language)
 
 
 def _index_of_codes(faiss: Any, sides: Sides, quantizer: Quantizer, language: Any) -> Any:
-    from skiso.export._faiss_codes import CodeIndex, code_index
+    from skiso.export._faiss_codes import code_index
 
     inner, order = code_index(quantizer, hamming=last_quantizer(sides.query) is not None)
     query, width = before_quantizer(sides.query), quantizer.n_features_in_
@@ -108,6 +101,13 @@ def _index_of_codes(faiss: Any, sides: Sides, quantizer: Quantizer, language: An
         transforms.append(
             _linear(faiss, Affine(1.0 * (np.arange(quantizer.n_features_in_)[:, None] == order)))
         )
+    return _whole_index(inner, transforms, sides, language)
+
+
+def _whole_index(inner: Any, transforms: list[Any], sides: Sides, language: Any) -> Any:
+    """Queries pass through the transforms, and added documents through their own side."""
+    from skiso.export._faiss_codes import CodeIndex
+
     documents = chain(after_encoder(sides.document))
 
     def encode(X: Any) -> Any:
