@@ -13,10 +13,11 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from skiso._core.atomic import replacing
+from skiso._core.params import check_flag
 from skiso._persistence.reader import Reader, RefusedError
 from skiso._persistence.writer import Writer
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
@@ -25,12 +26,13 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Save a skiso estimator, or a pipeline of them and ordinary scikit-learn steps.
 
     The file holds arrays and JSON, never a pickle. An encoder is saved as its model's name
-    and revision, without ``device`` and ``cache_dir``, which belong to a machine. The write
-    is atomic.
+    and the commit that it was loaded from, without ``device``, ``cache_dir`` and
+    ``trust_remote_code``, which are for whoever loads it to choose. The write is atomic.
 
     Parameters
     ----------
-    estimator : estimator, fitted or not
+    estimator : estimator
+        Fitted or not.
     path : str or path
         The usual suffix is ".skiso".
 
@@ -62,17 +64,26 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         partial.write_bytes(safetensors.numpy.save(arrays, header))
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str], *, trust_remote_code: bool = False) -> Any:
     """Open a file that :func:`save` wrote, in this or any earlier release.
 
     Nothing is unpickled, and nothing is imported by a name in the file. An encoder's model
     is loaded, and if need be downloaded, when it is first used.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    trust_remote_code : bool, default=False
+        Let the model that the file names run Python code that comes with it. A file cannot
+        allow that by itself.
 
     Raises
     ------
     ValueError
         If the file is damaged, is of a newer format, or names an unknown type.
     """
+    check_flag("trust_remote_code", trust_remote_code)
     path = Path(path).expanduser()
     path.open("rb").close()  # Python's own errors name the file.
     try:
@@ -82,7 +93,8 @@ def load(path: str | os.PathLike[str]) -> Any:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if checksum(arrays) != header["sha256"]:
             raise RefusedError("it is damaged: its checksum does not match its content.")
-        return Reader(arrays, version).value(json.loads(arrays["tree"].tobytes()))
+        reader = Reader(arrays, version, trust_remote_code)
+        return reader.value(json.loads(arrays["tree"].tobytes()))
     except RefusedError as error:
         raise ValueError(f"Cannot load {path}: {error}") from None
     except (safetensors.SafetensorError, *_MALFORMED) as error:

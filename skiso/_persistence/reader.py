@@ -22,8 +22,8 @@ class RefusedError(Exception):
 
 
 class Reader:
-    def __init__(self, arrays: dict[str, NDArray[Any]], version: int) -> None:
-        self._arrays, self._version = arrays, version
+    def __init__(self, arrays: dict[str, NDArray[Any]], version: int, trusts: bool) -> None:
+        self._arrays, self._version, self._trusts = arrays, version, trusts
         self._objects: list[Any] = []
 
     def value(self, node: Any) -> Any:
@@ -77,6 +77,7 @@ class Reader:
         state = {key: self.value(own) for key, own in node["state"].items()}
         if (
             allows_remote_code(parameters)
+            or parameters.get("trust_remote_code", False) is not False
             or any(parameters.get(key) is not None for key in OF_A_MACHINE)
             or any(key in known or callable(getattr(cls, key, None)) for key in state)
         ):
@@ -89,6 +90,7 @@ class Reader:
                 raise RefusedError(f"its {name} has the unknown settings {unknown}. Upgrade skiso.")
         else:  # scikit-learn drops parameters over time; what a fitted step does lies in its state.
             upgrade_foreign(cls, state)
+        parameters["trust_remote_code"] = self._trusts
         built = cls(**{key: parameters[key] for key in known if key in parameters})
         vars(built).update(state)
         with config_context(enable_metadata_routing=True):

@@ -113,16 +113,18 @@ def _model_by_name(encoder: TextEncoder | IsotropicEncoder, where: str) -> dict[
         )
     if allows_remote_code(vars(encoder)):
         raise NotSavableError(
-            f"Cannot save {where}: trust_remote_code would let the file run code."
+            f"Cannot save {where}: trust_remote_code in tokenizer_kwargs would let the file run "
+            "code. Use the encoder's own trust_remote_code, which is left out of the file."
         )
     if Path(encoder.model).is_dir():
-        return {"model": str(Path(encoder.model).resolve())}
+        return {"model": str(Path(encoder.model).resolve()), "trust_remote_code": False}
     # A branch moves on, and a correction fits only the weights that it was fitted on.
-    name = os.fspath(encoder.model)
-    return {
-        "model": name,
-        "revision": downloaded_commit(name, encoder.revision) or encoder.revision,
-    }
+    name, inner = os.fspath(encoder.model), getattr(encoder, "pipeline_", [encoder])[0]
+    used = (
+        inner._commit() if isinstance(inner, TextEncoder) and inner.model == encoder.model else None
+    )
+    revision = used or downloaded_commit(name, encoder.revision) or encoder.revision
+    return {"model": name, "revision": revision, "trust_remote_code": False}
 
 
 def _requests(estimator: Any, asked: Any) -> dict[str, dict[str, Any]]:

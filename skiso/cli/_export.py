@@ -7,7 +7,7 @@ import click
 import skiso
 from skiso._core.atomic import replacing
 from skiso.cli._console import json_option, note, report
-from skiso.cli._options import FILE, Name, check_output, check_suffix
+from skiso.cli._options import FILE, Name, check_output, check_suffix, trust_option
 
 _SENTENCE_TRANSFORMERS = "sentence-transformers"
 _SUFFIXES = {_SENTENCE_TRANSFORMERS: "", "onnx": ".onnx", "faiss": ".faiss", "affine": ".npz"}
@@ -32,6 +32,7 @@ _SUFFIXES = {_SENTENCE_TRANSFORMERS: "", "onnx": ".onnx", "faiss": ".faiss", "af
     help="End in scaling to length 1, or leave that out. By default, as the correction does.",
 )
 @click.option("--codes", type=FILE, help="For faiss: fill the index from what transform wrote.")
+@trust_option
 @json_option
 def export(
     saved: Path,
@@ -42,6 +43,7 @@ def export(
     queries: bool,
     codes: Path | None,
     normalize: bool | None,
+    trust_remote_code: bool,
     as_json: bool,
 ) -> None:
     """Convert a saved correction for where embeddings are served.
@@ -60,7 +62,7 @@ def export(
     from skiso.export._stages import after_encoder
     from skiso.transforms._quantizer import last_quantizer
 
-    estimator = skiso.load(saved)
+    estimator = skiso.load(saved, trust_remote_code=trust_remote_code)
     sides = Sides.of(estimator)
     steps = steps_of(sides.query if queries else sides.document, "document")
     if target is None:
@@ -89,8 +91,9 @@ def export(
         check_suffix(output, _SUFFIXES[target])
     with replacing(output, folder=is_folder) as partial:
         if is_folder:
+            encoder = model and skiso.TextEncoder(model, trust_remote_code=trust_remote_code)
             written = write_model(
-                chain(steps) if queries else estimator, partial, model, language, normalize
+                chain(steps) if queries else estimator, partial, encoder, language, normalize
             )
         elif is_index:
             written = write_index(estimator, partial, language, codes)

@@ -37,12 +37,16 @@ _SEARCH = [
     click.option("--query-prompt", help="Put before each query, such as 'query: '."),
     click.option("--document-prompt", help="Put before each document, such as 'passage: '."),
 ]
+trust_option = click.option(
+    "--trust-remote-code", is_flag=True, help="Let the model run the code that comes with it."
+)
 _ENCODING = [
     click.option("--model", help="Encode texts with this model: a hub name or a folder."),
     click.option("--prompt", help="Put before each text, such as 'query: '."),
     click.option("--max-length", type=click.IntRange(1), help="Cut texts to this many tokens."),
     click.option("--device", help="A torch device, such as cpu or cuda."),
     click.option("--cache-dir", type=click.Path(file_okay=False), help="Keep encoded texts here."),
+    trust_option,
 ]
 
 
@@ -71,6 +75,8 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
         )
         names = "model", "prompt", "max_length", "device", "cache_dir"
         encoder = {name: value for name in names if (value := given.pop(name)) is not None}
+        if given.pop("trust_remote_code"):
+            encoder["trust_remote_code"] = True
         if "model" not in encoder and (idle := encoder.keys() & {"prompt", "max_length"}):
             raise click.UsageError(f"--{idle.pop().replace('_', '-')} needs --model.")
         flags = given.pop("packed"), given.pop("skip_empty")

@@ -36,10 +36,14 @@ def write_model(estimator: Step, path: Path, model: Any, language: Any, normaliz
     exported = to_sentence_transformer(estimator, model, language=language, normalize=normalize)
     exported.save(str(path), create_model_card=False)
     is_stock = not any(type(own).__module__.startswith("skiso") for own in exported.modules())
-    loaded = SentenceTransformer(str(path), trust_remote_code=not is_stock, device="cpu")
     sides, texts = Sides.of(estimator), load_sample().texts[:16]
+    has_code = from_texts(steps_of(sides.document, "document"), model)[0].trust_remote_code
+    loaded = SentenceTransformer(
+        str(path), trust_remote_code=has_code or not is_stock, device="cpu"
+    )
     labels, difference = check_language(language, len(texts)), 0.0
-    for side, encode in zip(sides, (loaded.encode_query, loaded.encode_document), strict=True):
+    methods = [loaded.encode_query, loaded.encode_document] if sides.differ else [loaded.encode]
+    for side, encode in zip(sides, methods, strict=False):
         steps = from_texts(normalized(steps_of(side, "document"), normalize), model)
         difference = max(
             difference, np.abs(encode(texts) - embed(chain(steps), texts, labels)).max()

@@ -5,20 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from skiso._core.compose import Sides, apply, chain
 from skiso._core.extras import require
 from skiso._core.labels import check_language
 from skiso._persistence.writer import Writer
 from skiso.exceptions import NotExpressibleError, NotSavableError, Option, OptionError
+from skiso.export._heads import PROBES, dense, stock_head
 from skiso.export._stages import fitted_steps, is_unit, layer_weights, normalized, stages_of
 from skiso.text import TextEncoder, TokenPooler
-from skiso.text._forward import Settings
-from skiso.text._views import pools_plain_tokens
 from skiso.transforms import Affine
-
-_PROBE = ["A short text, to see what comes out."]
 
 
 def to_sentence_transformer(
@@ -33,13 +29,14 @@ def to_sentence_transformer(
     that takes skiso, and ``trust_remote_code=True``.
 
     Where queries have a prompt or a map of their own, ``encode_query`` applies it.
-    ``encode_document`` and plain ``encode`` give the documents' vectors.
+    ``encode_document`` and plain ``encode`` give the documents' vectors. A correction with one
+    side leaves the model's own prompts as they are, and follows whichever is used.
 
     Parameters
     ----------
     estimator : fitted transformer
         Of the model's sentence vectors, or of texts if it starts with an encoder.
-    model : str, path or SentenceTransformer, optional
+    model : str, path, SentenceTransformer or TextEncoder, optional
         The model whose vectors the estimator was fitted on. It is not modified. An
         estimator that starts with an encoder names its own.
     language : label, optional
@@ -66,20 +63,26 @@ def to_sentence_transformer(
     sides = Sides.of(estimator)
     routes = [from_texts(normalized(fitted_steps(side), normalize), model) for side in sides]
     routes[0] = routes[0 if sides.differ else 1]
-    source = routes[1][0]._load()[0]
-    query, document = (steps[0]._settings(steps[0]._load()[0]) for steps in routes)
+    encoders = [steps[0] for steps in routes]
+    if sides.differ:  # Even one encoder then stands for two, so that both prompts are its own.
+        encoders[0] = copy.copy(encoders[0])
+    source = encoders[1]._load().model
+    query, document = (encoder._settings() for encoder in encoders)
     if document.output != "sentence" and not any(isinstance(own, TokenPooler) for own in routes[1]):
         raise ValueError("The estimator gives token vectors. Add a TokenPooler after its encoder.")
-    if routes[0][0]._load()[0] is not source or replace(query, prompt=document.prompt) != document:
+    as_documents = replace(
+        query, prompt=document.prompt, side=document.side, template=document.template
+    )
+    if encoders[0]._load().model is not source or as_documents != document:
         raise NotExpressibleError(
             "The encoders of queries and of documents differ in more than their prompts. Export "
             "query_transformer_ and transformer_ apart."
         )
     # This also brings up a wrong width or a missing language, before anything is built.
-    width = apply(chain(routes[1]), _PROBE, check_language(language, len(_PROBE))).shape[1]
+    width = apply(chain(routes[1]), ["a"], check_language(language, 1)).shape[1]
     # Only after normalization do a dot product and a distance rank as the cosine does.
     keeps_similarity = is_unit(routes[1][-1]) or len(routes[1]) == 1
-    options = {
+    options = _prompts(source, *encoders) | {
         "device": str(source.device),
         "similarity_fn_name": source.similarity_fn_name if keeps_similarity else "cosine",
     }
@@ -87,30 +90,31 @@ def to_sentence_transformer(
     def routed(tails: list[list[Any]]) -> list[Any]:
         return tails[0] if len(tails) == 1 else [Router.for_query_document(*tails)]
 
-    # Stock modules run in the model's precision, and half is too coarse for a correction.
-    if source.dtype is None or source.dtype.itemsize >= 4:
-        maps = [steps[1:] for steps in routes[routes[0][1:] == routes[1][1:] :]]
-        for head, tail in (_copies, _after_own_modules), (_pooled, _stock_token_modules):
-            tails = [tail(source, document, steps, language, width) for steps in maps]
-            if all(own is not None for own in tails):
-                prompts = _prompts(source, query.prompt, document.prompt, sides.differ)
-                modules = head(source) + routed([own or [] for own in tails])
-                exported = library.SentenceTransformer(modules=modules, **prompts, **options)
-                if document.max_length != source.max_seq_length:
-                    exported.max_seq_length = document.max_length
-                return exported
-    wrappers = [
-        [TextPipeline(chain([clone(steps[0]), *_own_copy(steps[1:])]), language, width)]
-        for steps in routes[not sides.differ :]
-    ]
+    maps = [steps[1:] for steps in routes[routes[0][1:] == routes[1][1:] :]]
+    tails = [_tail(steps, document.output, language, width) for steps in maps]
+    if None not in tails and (head := stock_head(encoders[0], encoders[1], **options)) is not None:
+        modules = [*head, *routed([tail or [] for tail in tails])]
+        exported = library.SentenceTransformer(modules=modules, **options)
+        exported.module_kwargs = head.module_kwargs
+        return exported
+    wrappers = []
+    for encoder, *steps in routes[not sides.differ :]:
+        # The exported model holds the prompts, and hands the encoder the one that applies.
+        bare = copy.copy(encoder).set_params(prompt="", prompt_name=None)
+        wrappers.append([TextPipeline(chain([bare, *_own_copy(steps)]), language, width)])
     return library.SentenceTransformer(modules=routed(wrappers), **options)
 
 
-def _prompts(source: Any, query: str, document: str, by_side: bool) -> dict[str, Any]:
+def _prompts(source: Any, for_queries: TextEncoder, encoder: TextEncoder) -> dict[str, Any]:
     """The prompts that were fitted with. A one-sided map leaves a model's own two as they are."""
-    prompts = dict(source.prompts)
-    if by_side or not (prompts.get("query") or prompts.get("document")):
+    prompts, differ = dict(source.prompts), for_queries is not encoder
+    if not differ and (encoder.prompt, encoder.prompt_name, encoder.side) == (None,) * 3:
+        return {"prompts": prompts, "default_prompt_name": source.default_prompt_name}
+    query, document = for_queries._settings().prompt, encoder._settings().prompt
+    if differ or not (prompts.get("query") or prompts.get("document")):
         prompts |= {"query": query, "document": document}
+    elif encoder.side:
+        prompts[encoder.side] = document
     if not document:
         return {"prompts": prompts}
     return {"prompts": prompts | {"default": document}, "default_prompt_name": "default"}
@@ -133,57 +137,40 @@ def from_texts(steps: list[Any], model: Any) -> list[Any]:
     if model is None:
         problem = "The estimator takes vectors, so name the model that makes them, with "
         raise OptionError(problem, Option("model"), ".")
-    return [TextEncoder(model), *steps]
+    return [model if isinstance(model, TextEncoder) else TextEncoder(model), *steps]
 
 
 def _same_model(encoder: TextEncoder, model: Any) -> bool:
-    if model == encoder.model:
+    other = model if isinstance(model, TextEncoder) else TextEncoder(model)
+    if other.model == encoder.model:
         return True
     ours, theirs = (
-        TextEncoder(own, revision=revision).transform(_PROBE)
-        for own, revision in ((encoder.model, encoder.revision), (model, None))
+        TextEncoder(
+            own.model, revision=own.revision, trust_remote_code=own.trust_remote_code
+        ).transform(PROBES)
+        for own in (encoder, other)
     )
     return bool(ours.shape == theirs.shape and np.allclose(ours, theirs, atol=1e-4))
 
 
-def _after_own_modules(
-    source: Any, settings: Settings, steps: list[Any], language: Any, width: int
-) -> list[Any] | None:
-    """What follows the model's own modules, if the correction starts from their output."""
+def _tail(steps: list[Any], output: str, language: Any, width: int) -> list[Any] | None:
+    """The modules that follow the model's pooling, if the steps can come after it."""
     from skiso.export.modules import VectorCorrection
 
-    # truncate_dim would cut the corrected vector, not the one that was corrected.
-    if settings.special_tokens is not None or source.truncate_dim is not None:
-        return None
-    later = _stock_modules(steps, language)
-    if later is None:
-        later = [VectorCorrection(chain(_own_copy(steps)), language, width)]
-    return later
-
-
-def _stock_token_modules(
-    source: Any, settings: Settings, steps: list[Any], language: Any, width: int
-) -> list[Any] | None:
-    """An affine map commutes with a mean, so it can follow stock pooling of the same tokens."""
-    if settings.special_tokens != "keep" or settings.output == "words":
-        return None
-    config = source.transformers_model.config
-    if settings.layers != ((config.num_hidden_layers,),) or not pools_plain_tokens(source, ""):
-        return None
-    if settings.output == "tokens":
+    if output != "sentence":
+        # An affine map commutes with a mean, so it can follow stock pooling of the same tokens.
         pooler, *steps = steps
+        if not isinstance(pooler, TokenPooler):
+            return None
         on_tokens = fitted_steps(pooler.transformer_)
         is_plain_mean = (pooler.pooling, pooler.weighting) == ("mean", "uniform")
         if not is_plain_mean or not _are_affine(on_tokens, language):
             return None
         steps = [*on_tokens, *steps]
-    return _stock_modules(steps, language)
-
-
-def _pooled(source: Any) -> list[Any]:
-    from sentence_transformers.sentence_transformer.modules import Pooling
-
-    return [_copies(source)[0], Pooling(source.transformers_model.config.hidden_size)]
+    modules = _stock_modules(steps, language)
+    if modules is None:
+        return [VectorCorrection(chain(_own_copy(steps)), language, width)]
+    return modules
 
 
 def _are_affine(steps: list[Any], language: Any) -> bool:
@@ -194,8 +181,7 @@ def _are_affine(steps: list[Any], language: Any) -> bool:
 
 
 def _stock_modules(steps: list[Any], language: Any) -> list[Any] | None:
-    import torch
-    from sentence_transformers.sentence_transformer import modules
+    from sentence_transformers.sentence_transformer.modules import Normalize
 
     try:
         stages = stages_of(steps, language)
@@ -204,11 +190,9 @@ def _stock_modules(steps: list[Any], language: Any) -> list[Any] | None:
     result = []
     for stage in stages:
         if isinstance(stage, Affine):
-            weight, bias = map(torch.from_numpy, layer_weights(stage, "A Dense module"))
-            options = {"activation_function": None, "init_weight": weight, "init_bias": bias}
-            result.append(modules.Dense(*weight.T.shape, **options))
+            result.append(dense(*layer_weights(stage, "A Dense module")))
         elif is_unit(stage):
-            result.append(modules.Normalize())
+            result.append(Normalize())
         else:
             return None
     return result
@@ -221,8 +205,3 @@ def _own_copy(steps: list[Any]) -> list[Any]:
     except NotSavableError as error:
         raise NotExpressibleError(f"The exported model could not be saved. {error}") from None
     return copy.deepcopy(steps)
-
-
-def _copies(source: Any) -> list[Any]:
-    """The loaded model is shared with every encoder of that name."""
-    return list(copy.deepcopy(source))

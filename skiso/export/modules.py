@@ -11,7 +11,6 @@ from typing import Any, Self
 import numpy as np
 import torch
 from sentence_transformers.base.modules import InputModule, Module
-from sklearn.base import clone
 
 from skiso._core.compose import apply, chain, steps_of
 from skiso._core.labels import check_language
@@ -64,19 +63,23 @@ class TextPipeline(VectorCorrection, InputModule):
         self.register_buffer("placement", torch.empty(0), persistent=False)  # Follows .to().
 
     def preprocess(self, inputs: Any, prompt: str | None = None, **kwargs: Any) -> dict[str, Any]:
-        return {"texts": [prompt + text for text in inputs] if prompt else list(inputs)}
+        return {"texts": list(inputs), "prompt": prompt, "task": kwargs.get("task")}
 
     def forward(self, features: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
         encoder, *rest = steps_of(self.steps)
+        encoder = copy.copy(encoder)
         if isinstance(encoder.model, str | Path):
-            encoder = copy.copy(encoder).set_params(device=str(self.placement.device))
+            encoder.set_params(device=str(self.placement.device))
+        if features.get("prompt"):
+            encoder.set_params(prompt=features["prompt"], prompt_name=None)
+        encoder.set_params(side=encoder.side or features.get("task"))
         corrected = self._apply_steps(chain([encoder, *rest]), features["texts"])
         return {"sentence_embedding": corrected.to(self.placement.device)}
 
     def save(self, output_path: str, *args: Any, **kwargs: Any) -> None:
         encoder, *rest = steps_of(self.steps)
         weights = Path(output_path, "encoder")
-        encoder._load()[0].save(str(weights), create_model_card=False)
+        encoder._load().model.save(str(weights), create_model_card=False)
         self.save_config(output_path)
         save(chain([_reading(encoder, weights), *rest]), Path(output_path, _FILE))
 
@@ -84,6 +87,8 @@ class TextPipeline(VectorCorrection, InputModule):
     def load(cls, model_name_or_path: str, **options: Any) -> Self:
         folder = _folder(cls, model_name_or_path, options)
         encoder, *rest = steps_of(load(folder / _FILE))
+        # The caller's word to sentence-transformers covers the model inside.
+        encoder.set_params(trust_remote_code=bool(options.get("trust_remote_code")))
         steps = chain([_reading(encoder, folder / "encoder"), *rest])
         return cls(steps, **cls.load_config(str(folder)))
 
@@ -94,4 +99,4 @@ def _folder(cls: Any, name: str, options: dict[str, Any]) -> Path:
 
 def _reading(encoder: Any, weights: Path) -> Any:
     own = {"model": str(weights.resolve()), "revision": None}
-    return clone(encoder).set_params(memory_cache=False, progress=False, **own)
+    return copy.copy(encoder).set_params(memory_cache=False, progress=False, **own)

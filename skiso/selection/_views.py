@@ -107,24 +107,21 @@ def make_views(
 
 
 def prompted(encoder: TextEncoder, prompts: Prompts | None) -> Sides:
-    """A side's prompt is the one given, else the encoder's, else the model's for that side."""
+    """Encoders that do as ``encode_query`` and ``encode_document``, but for any prompt given."""
     if prompts is None:
         return Sides.of(encoder)
-    model = encoder.fit()._load()[0]
-    usual = encoder._settings(model).prompt
-    own = {} if (encoder.prompt, encoder.prompt_name) != (None, None) else model.prompts
-    # sentence-transformers gives every model the prompts "query" and "document", empty if unset.
-    query = own.get("query") or None
-    document = next(filter(None, map(own.get, ("document", "passage", "corpus"))), None)
-    defaults = (query or "", document or "") if query or document else (usual, usual)
-    chosen = [
-        default if given is None else given
-        for given, default in zip(prompts, defaults, strict=True)
-    ]
-    made = [clone(encoder).set_params(prompt=text, prompt_name=None) for text in chosen]
-    if chosen[0] != chosen[1] or any(map(model.prompts.get, ("query", "document"))):
+    made = []
+    for side, prompt in zip(("query", "document"), prompts, strict=True):
+        made.append(clone(encoder).set_params(side=side))
+        if prompt is not None:
+            made[-1].set_params(prompt=prompt, prompt_name=None)
+    model = encoder.fit()._load().model
+    query, document = (own.fit()._settings() for own in made)
+    if query != document or any(map(model.prompts.get, ("query", "document"))):
         return Sides(*made)  # Two, even if equal, so that an export overrides the model's prompts.
-    return Sides.of(encoder if chosen[0] == usual else made[0])
+    if document != encoder._settings():
+        encoder = clone(encoder).set_params(prompt=document.prompt, prompt_name=None)
+    return Sides.of(encoder)
 
 
 def _encode(encoder: Any, texts: Samples, with_tokens: bool) -> dict[str, View]:

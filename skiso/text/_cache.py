@@ -3,22 +3,19 @@
 import contextlib
 import functools
 import hashlib
-import json
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from skiso._core.extras import require
+from skiso.text._disk import Disk
 from skiso.text._forward import Encoded, Settings
 
 MEMORY_BYTES = 2**30
-DISK_BYTES = 32 * 2**30
 
 # Part of every key: raise it when the stored layout or the meaning of a setting changes.
-_LAYOUT = 1
+_LAYOUT = 2
 _BYTES_PER_ENTRY = 400
 _BYTES_PER_WORD = 64
 _MEMORY_LOCK = threading.Lock()
@@ -27,7 +24,7 @@ _MEMORY_LOCK = threading.Lock()
 class TextCache:
     """The stored outputs of one model under one set of settings."""
 
-    def __init__(self, namespace: str, memory: Any, disk: Any) -> None:
+    def __init__(self, namespace: str, memory: Any, disk: Disk | None) -> None:
         self._namespace = namespace
         self._memory = memory
         self._disk = disk
@@ -38,22 +35,20 @@ class TextCache:
         for text in texts:
             key = self._key(text)
             entry = self._recall(key)
-            if entry is None and self._disk is not None and (stored := self._disk.get(key)):
-                entry = _from_bytes(stored)
+            if entry is None and self._disk is not None and (entry := self._disk.get(key)):
                 self._remember(key, entry)
             if entry is not None:
                 found[text] = entry
+        if self._disk is not None and self._disk.was_rebuilt:
+            self.put(found)
         return found
 
     def put(self, entries: dict[str, Encoded]) -> None:
-        """Store a batch. On disk it is one transaction, so a kill leaves all of it or none."""
         keyed = {self._key(text): entry for text, entry in entries.items()}
         for key, entry in keyed.items():
             self._remember(key, entry)
         if self._disk is not None:
-            with self._disk.transact(retry=True):
-                for key, entry in keyed.items():
-                    self._disk.set(key, _to_bytes(entry))
+            self._disk.put(keyed)
 
     def _key(self, text: str) -> bytes:
         return hashlib.sha256((self._namespace + text).encode()).digest()
@@ -72,17 +67,15 @@ class TextCache:
 
 @contextlib.contextmanager
 def open_cache(
-    fingerprint: str, settings: Settings, *, in_memory: bool, folder: str | os.PathLike[str] | None
+    fingerprint: Callable[[], str],
+    settings: Settings,
+    *,
+    in_memory: bool,
+    folder: str | os.PathLike[str] | None,
 ) -> Iterator[TextCache]:
-    namespace = hashlib.sha256(repr((_LAYOUT, fingerprint, settings)).encode()).hexdigest()
-    with contextlib.ExitStack() as stack:
-        disk = None
-        if folder is not None:
-            diskcache = require("diskcache", extra="text", needed_by="cache_dir")
-            # Values stay inside SQLite, where its transactions cover them, not in side files.
-            disk = stack.enter_context(
-                diskcache.Cache(os.fspath(folder), size_limit=DISK_BYTES, disk_min_file_size=2**29)
-            )
+    model = fingerprint() if in_memory or folder is not None else None
+    namespace = hashlib.sha256(repr((_LAYOUT, model, settings)).encode()).hexdigest()
+    with contextlib.nullcontext() if folder is None else contextlib.closing(Disk(folder)) as disk:
         yield TextCache(namespace, shared_memory() if in_memory else None, disk)
 
 
@@ -94,15 +87,5 @@ def shared_memory() -> Any:
 
 
 def _size(entry: Encoded) -> int:
-    return entry.vectors.nbytes + _BYTES_PER_WORD * len(entry.words) + _BYTES_PER_ENTRY
-
-
-def _to_bytes(entry: Encoded) -> bytes:
-    header = json.dumps([entry.vectors.shape, entry.words, entry.truncated])
-    return header.encode() + b"\n" + entry.vectors.astype("<f4").tobytes()
-
-
-def _from_bytes(stored: bytes) -> Encoded:
-    header, _, data = stored.partition(b"\n")
-    shape, words, truncated = json.loads(header)
-    return Encoded(np.frombuffer(data, dtype="<f4").reshape(shape), tuple(words), truncated)
+    n_bytes = entry.vectors.nbytes + entry.pooled.nbytes
+    return n_bytes + _BYTES_PER_WORD * len(entry.words) + _BYTES_PER_ENTRY

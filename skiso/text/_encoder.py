@@ -1,5 +1,6 @@
 """Texts to sentence, token or word vectors."""
 
+import copy
 import functools
 import os
 import warnings
@@ -8,10 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from skiso._core.base import Saved
+from skiso._core.compose import Side
 from skiso._core.names import numbered_names
 from skiso._core.params import check_choice, check_flag, check_integer
 from skiso._core.progress import progress_bar
@@ -20,10 +22,12 @@ from skiso._core.tokens import Tokens
 from skiso.exceptions import TruncationWarning
 from skiso.text._cache import open_cache
 from skiso.text._deferred import DeferredTokens
-from skiso.text._forward import Encoded, Settings, count_tokens, encode_batches, has_token_vectors
+from skiso.text._forward import Encoded, Settings, encode_batches
 from skiso.text._layers import check_layers, group_layers
-from skiso.text._models import load_model
+from skiso.text._models import COMMITS, Loaded, is_name, load_model
 from skiso.text._shared import clone_sharing_model, text_input_tags
+from skiso.text._tower import Tower, own_prompt, tells_sides_apart
+from skiso.text._weights import marked
 
 _HELD_VALUES = 2**26
 
@@ -59,9 +63,10 @@ class _AnyOutput:
 class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
     """Encode texts with a sentence-transformers or Hugging Face model.
 
-    With the defaults the result equals ``SentenceTransformer.encode``. The encoder learns
-    nothing, so it needs no ``fit``. Each distinct text is encoded once and cached, clones
-    share one loaded model, and a pickle holds the model's name, not its weights.
+    With the defaults the result equals ``SentenceTransformer.encode`` of each text alone. The
+    encoder learns nothing, so it needs no ``fit``. Each distinct text is encoded once and
+    cached, clones share one loaded model, and a pickle holds the model's name and commit, not
+    its weights.
 
     Parameters
     ----------
@@ -74,11 +79,13 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
     layers : int, "mean", list of those, or None, default=None
         The hidden layers to read: 0 is the embedding layer, -1 the last, and "mean" stands
         for all but the embedding layer. Setting it, or ``special_tokens``, replaces the
-        model's own pooling and later modules with a plain mean over tokens.
+        model's own pooling and later modules with a plain mean over tokens. None reads the
+        token vectors that the model itself pools, which are usually the last layer's.
     special_tokens : {"keep", "drop", "omit"} or None, default=None
-        "keep" leaves tokens such as [CLS], and the prompt, in the output. With "drop" the
-        model sees them and the output does not. "omit" never adds special tokens, and
-        drops the prompt. None is "drop" for tokens and words, and "keep" for sentences.
+        "keep" leaves tokens such as [CLS], the prompt and any chat template in the output.
+        With "drop" the model sees them and the output does not. "omit" adds no special tokens
+        and no template, and drops the prompt. None is "drop" for tokens and words, and "keep"
+        for sentences.
     tokenizer_kwargs : dict, optional
         Passed on when the tokenizer is loaded, such as ``{"do_lower_case": True}``.
     revision : str, optional
@@ -86,7 +93,7 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
     combine_layers : {"mean", "concatenate"}, default="mean"
         Whether a list of layers is averaged, or set side by side in one wider vector.
     prompt : str, optional
-        Put before every text, such as ``"query: "``. None uses the model's default prompt.
+        Put before every text, such as ``"query: "``. None uses the model's own.
     prompt_name : str, optional
         The name of one of the model's own prompts, instead of ``prompt``.
     max_length : int, optional
@@ -105,6 +112,11 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
         A folder for a cache on disk, which processes share and which outlives them.
     progress : bool, default=True
         Show a progress bar on standard error once encoding has taken a few seconds.
+    side : {"query", "document"} or None, default=None
+        Encode as ``encode_query`` or ``encode_document`` does, with the model's prompt, route
+        and length limit for that side. None is plain ``encode``.
+    trust_remote_code : bool, default=False
+        Let the model run Python code that comes with it. This is never saved.
 
     See Also
     --------
@@ -119,6 +131,10 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
     >>> TextEncoder(model, output="words").transform(["Anisotropy is everywhere"]).words.tolist()
     ['Anisotropy', 'is', 'everywhere']
     """
+
+    _saved = ("_skips_template",)
+    _skips_template = False
+    _pin: tuple[tuple[str, str | None], str | None] | None = None
 
     def __init__(
         self,
@@ -139,6 +155,8 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
         memory_cache: bool = True,
         cache_dir: str | os.PathLike[str] | None = None,
         progress: bool = True,
+        side: Side | None = None,
+        trust_remote_code: bool = False,
     ) -> None:
         self.model = model
         self.output = output
@@ -156,75 +174,76 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
         self.memory_cache = memory_cache
         self.cache_dir = cache_dir
         self.progress = progress
+        self.side = side
+        self.trust_remote_code = trust_remote_code
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Check the parameters, the texts and that the model loads. Nothing is learned."""
         self._check_params()
         if X is not None:
             check_texts(X)
-        self._settings(self._load()[0])
+        self._settings()
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the dimensions of the vectors "textencoder0", "textencoder1" and so on."""
-        encoded = self._encode([""])
+        encoded = self._encode(["a"])
         width = (encoded.vectors if isinstance(encoded, Tokens) else encoded).shape[1]
         return numbered_names(self, width)
 
     def _encode(self, X: Any) -> Any:
         self._check_params()
         texts = check_texts(X)
-        model, fingerprint = self._load()
-        settings = self._settings(model)
-        if self.output != "sentence" and (
-            deferred := self._defer(model, fingerprint, settings, texts)
-        ):
+        loaded, settings = self._load(), self._settings()
+        if self.output != "sentence" and (deferred := self._defer(loaded, settings, texts)):
             return deferred
-        rows = self._rows(model, fingerprint, settings, texts, range(len(texts)))
-        _warn_of_truncation([row.truncated for row in rows], settings.max_length)
+        rows = self._rows(loaded, settings, texts, range(len(texts)))
+        warn_of_truncation([row.cut_to for row in rows])
         if self.output == "sentence":
             return np.concatenate([row.vectors for row in rows])
-        return _as_tokens(rows)
+        return as_tokens(rows, loaded.model, settings)
 
-    def _defer(
-        self, model: Any, fingerprint: str, settings: Settings, texts: list[str]
-    ) -> Tokens | None:
+    def _defer(self, loaded: Loaded, settings: Settings, texts: list[str]) -> Tokens | None:
         """Tokens that are encoded when read, if they are too many to hold."""
-        width = model.transformers_model.config.hidden_size * len(settings.layers)
+        tower = settings.tower(loaded.model)
+        most = _HELD_VALUES / (tower.reader.get_embedding_dimension() * len(settings.layers))
         # No tokenizer makes more than about a token per byte, and this bound is far cheaper.
-        n_bytes = sum(len((settings.prompt + text).encode()) + 3 for text in texts)
-        if n_bytes * width <= _HELD_VALUES:
+        n_added = len(settings.prompt.encode()) + len(settings.template or ()) + 3
+        if sum(len(text.encode()) + n_added for text in texts) <= most:
             return None
-        counts = np.array(count_tokens(model, texts, settings))
-        lengths = np.minimum(counts, settings.max_length or counts)
-        if lengths.sum() * width <= _HELD_VALUES:
+        counts, limit = tower.count(texts, settings.prompt, **settings.tokenizing)
+        lengths = np.minimum(counts, limit or counts)
+        if lengths.sum() <= most:
             return None
-        _warn_of_truncation((counts > lengths).tolist(), settings.max_length, stacklevel=5)
-        if settings.special_tokens == "drop":
-            lengths -= model.tokenizer.num_special_tokens_to_add()
-        encode = functools.partial(
-            clone(self).set_params(progress=False)._encode_batch, fingerprint
-        )
+        warn_of_truncation(np.where(counts > lengths, lengths, 0).tolist(), stacklevel=5)
+        if settings.special_tokens == "drop" and not tower.has_template:
+            lengths -= tower.tokenizer.num_special_tokens_to_add()
+        quiet = copy.copy(self).set_params(progress=False)
+        encode = functools.partial(quiet._encode_batch, loaded.fingerprint(), settings)
+        width = self._rows(loaded, settings, texts[:1], [0])[0].vectors.shape[1]
         return DeferredTokens(encode, np.array(texts, dtype=object), lengths, width, self.progress)
 
-    def _encode_batch(self, expected: str, texts: list[str], numbers: NDArray[np.intp]) -> Tokens:
+    def _encode_batch(
+        self, expected: str, settings: Settings, texts: list[str], numbers: NDArray[np.intp]
+    ) -> Tokens:
         model, fingerprint = self._load()
-        if fingerprint != expected:
+        if fingerprint() != expected:
             raise ValueError("The model has changed since these Tokens were made. Transform again.")
-        return _as_tokens(self._rows(model, fingerprint, self._settings(model), texts, numbers))
+        rows = self._rows(Loaded(model, lambda: expected), settings, texts, numbers)
+        return as_tokens(rows, model, settings)
 
     def _rows(
-        self, model: Any, fingerprint: str, settings: Settings, texts: list[str], numbers: Any
+        self, loaded: Loaded, settings: Settings, texts: list[str], numbers: Any
     ) -> list[Encoded]:
         """Each text's output, from the caches or the model. Errors name it by ``numbers``."""
         distinct = dict.fromkeys(texts)
         with open_cache(
-            fingerprint, settings, in_memory=self.memory_cache, folder=self.cache_dir
+            loaded.fingerprint, settings, in_memory=self.memory_cache, folder=self.cache_dir
         ) as cache:
             known = cache.get(distinct)
             missing = [text for text in distinct if text not in known]
             with progress_bar("Encoding", len(missing), "text", show=self.progress) as bar:
-                for batch in encode_batches(model, missing, settings, self.batch_size):
+                for batch in encode_batches(loaded.model, missing, settings, self.batch_size):
                     _check_finite(batch, texts, numbers)
                     cache.put(batch)
                     known.update(batch)
@@ -241,6 +260,8 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
         check_choice("dtype", self.dtype, ["float32", "bfloat16", "float16", None])
         check_flag("memory_cache", self.memory_cache)
         check_flag("progress", self.progress)
+        check_choice("side", self.side, ["query", "document", None])
+        check_flag("trust_remote_code", self.trust_remote_code)
         if not isinstance(self.tokenizer_kwargs, Mapping | None):
             raise ValueError(f"tokenizer_kwargs must be a dict, got {self.tokenizer_kwargs!r}.")
         if not isinstance(self.prompt, str | None):
@@ -248,51 +269,71 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
         if self.prompt is not None and self.prompt_name is not None:
             raise ValueError("Give prompt or prompt_name, not both.")
 
-    def _load(self) -> tuple[Any, str]:
+    def _load(self) -> Loaded:
+        commit, usual = self._commit(), is_name(self.model) and COMMITS.get(self._name())
         return load_model(
             self.model,
-            revision=self.revision,
+            trust_remote_code=self.trust_remote_code,
+            revision=commit if commit and commit != usual else self.revision,
             tokenizer_kwargs=self.tokenizer_kwargs,
             device=self.device,
             dtype=self.dtype,
         )
 
-    def _settings(self, model: Any) -> Settings:
+    def _name(self) -> tuple[str, str | None]:
+        return os.fspath(self.model), self.revision
+
+    def _commit(self) -> str | None:
+        """The hub commit that this encoder's vectors came from, here or before it was pickled."""
+        if not is_name(self.model):
+            return None
+        name, commit = self._pin or (None, None)
+        return commit if name == self._name() else COMMITS.get(self._name())
+
+    def _settings(self) -> Settings:
         """Resolve the defaults against the model, so that equal outputs share a cache key."""
+        model = self._load().model
         prompt = self.prompt
         if prompt is None:
             check_choice("prompt_name", self.prompt_name, [*model.prompts, None])
-            prompt = model.prompts.get(self.prompt_name or model.default_prompt_name) or ""
-        max_length = self._max_length(model)
-        if self.output == "sentence" and self.layers is None and self.special_tokens is None:
-            return Settings(self.output, (), None, prompt, max_length)
-        if not has_token_vectors(model):
+            named = self.prompt_name is not None
+            prompt = (
+                (model.prompts[self.prompt_name] or "") if named else own_prompt(model, self.side)
+            )
+        side = self.side if self.side and tells_sides_apart(model) else None
+        is_own = self.output == "sentence" and self.layers is None and self.special_tokens is None
+        special = self.special_tokens or ("keep" if self.output == "sentence" else "drop")
+        templated = is_own or not (special == "omit" or self._skips_template)
+        tower = Tower(model, side, templated=templated)
+        if not is_own and not tower.has_tokens:
             raise ValueError(
-                "This model has no transformer layers to read, so it supports only "
+                f"This model starts with a {type(tower.modules[0]).__name__} that has no "
+                "transformer layers to read with a fast tokenizer, so it supports only "
                 "output='sentence', without layers or special_tokens."
             )
-        n_layers = model.transformers_model.config.num_hidden_layers
-        layers = group_layers(self.layers, self.combine_layers, n_layers)
-        special_tokens = self.special_tokens or ("keep" if self.output == "sentence" else "drop")
-        return Settings(self.output, layers, special_tokens, prompt, max_length)
+        return Settings(
+            output=self.output,
+            layers=() if is_own else group_layers(self.layers, self.combine_layers, tower.n_layers),
+            special_tokens=None if is_own else special,
+            prompt=prompt,
+            max_length=self.max_length and tower.check_length(self.max_length),
+            side=side,
+            template=tuple(tower.token_ids([""], prompt)[0]) if tower.has_template else None,
+        )
 
-    def _max_length(self, model: Any) -> int | None:
-        if self.max_length is None:
-            return model.max_seq_length
-        if not has_token_vectors(model):
-            raise ValueError("This model does not truncate texts, so max_length must be None.")
-        config = model.transformers_model.config
-        # RoBERTa and its relatives reserve the positions up to their padding index.
-        embeddings = getattr(model.transformers_model, "embeddings", None)
-        reserved = getattr(embeddings, "padding_idx", -1) + 1
-        longest = getattr(config, "max_position_embeddings", np.inf) - reserved
-        shortest = model.tokenizer.num_special_tokens_to_add() + 1
-        if not shortest <= self.max_length <= longest:
-            raise ValueError(
-                f"max_length must be from {shortest} to {longest} for this model, "
-                f"got {self.max_length}."
-            )
-        return int(self.max_length)
+    @classmethod
+    def _upgrade(cls, state: dict[str, Any], version: int) -> None:
+        if version < 3:  # Its correction was fitted on tokens that no chat template surrounded.
+            state["_skips_template"] = True
+
+    def __getstate__(self) -> dict[str, Any]:
+        commit = self._commit()
+        return super().__getstate__() | ({"_pin": (self._name(), commit)} if commit else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "side" not in state:
+            self._upgrade(state, 2)
+        super().__setstate__(vars(TextEncoder(None)) | state)
 
     def __sklearn_clone__(self) -> Self:
         return clone_sharing_model(self)
@@ -303,8 +344,11 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
         return tags
 
 
-def _as_tokens(rows: list[Encoded]) -> Tokens:
-    return Tokens([row.vectors for row in rows], [row.words for row in rows])
+def as_tokens(rows: list[Encoded], model: Any, settings: Settings) -> Tokens:
+    words = [row.words for row in rows]
+    if settings.output == "tokens":
+        words = marked(words, settings.tower(model).tokenizer)
+    return Tokens([row.vectors for row in rows], words)
 
 
 def _check_finite(batch: dict[str, Encoded], texts: list[str], numbers: Any) -> None:
@@ -316,10 +360,11 @@ def _check_finite(batch: dict[str, Encoded], texts: list[str], numbers: Any) -> 
             )
 
 
-def _warn_of_truncation(truncated: list[bool], max_length: int | None, stacklevel: int = 4) -> None:
-    if any(truncated):
+def warn_of_truncation(cut_to: list[int], stacklevel: int = 4) -> None:
+    if limit := max(cut_to):
+        n_cut = len(cut_to) - cut_to.count(0)
         message = (
-            f"{sum(truncated)} of {len(truncated)} texts were truncated to {max_length} tokens "
-            f"(the first is row {truncated.index(True)}). Split them or raise max_length."
+            f"{n_cut} of {len(cut_to)} texts were truncated to {limit} tokens "
+            f"(the first is row {cut_to.index(limit)}). Split them or raise max_length."
         )
-        warnings.warn(TruncationWarning(message, sum(truncated), max_length), stacklevel=stacklevel)
+        warnings.warn(TruncationWarning(message, n_cut, limit), stacklevel=stacklevel)

@@ -1,6 +1,6 @@
 """Run a model on texts and read the requested vectors from it."""
 
-import itertools
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skiso.text._models import MODEL_LOCK
+from skiso._core.compose import Side
+from skiso.text._layers import OWN, Layers
+from skiso.text._pieces import select
+from skiso.text._tower import Tower, setting
 
-_TEXTS_PER_COUNT = 1024
+Vectors = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -18,128 +21,132 @@ class Settings:
     """Everything besides the model and the text that changes the output."""
 
     output: str
-    layers: tuple[tuple[int, ...], ...]  # Averaged within a group; the groups are joined.
+    layers: Layers
     special_tokens: str | None  # None runs the model's own pooling and later modules.
     prompt: str
-    max_length: int | None
+    max_length: int | None  # None is the model's own limit.
+    side: Side | None  # None also where the model does not tell them apart.
+    template: tuple[int, ...] | None  # A chat template's tokens, which may hold today's date.
+
+    def tower(self, model: Any) -> Tower:
+        return Tower(model, self.side, templated=self.template is not None)
+
+    @property
+    def tokenizing(self) -> dict[str, Any]:
+        omit = {"add_special_tokens": False} if self.special_tokens == "omit" else {}
+        return {"max_length": self.max_length, **omit}
 
 
 class Encoded(NamedTuple):
     """One text's vectors: a single row for a sentence, else a row for each of ``words``."""
 
-    vectors: NDArray[np.float32]
+    vectors: Vectors
     words: tuple[str, ...]
-    truncated: bool
+    pooled: Vectors  # With tokens that are all kept, the model's own sentence vector.
+    cut_to: int  # The number of tokens that the text was truncated to, or 0.
 
 
-def has_token_vectors(model: Any) -> bool:
-    """Whether a transformer with a fast tokenizer runs underneath; static models have none."""
-    tokenizer = getattr(model, "tokenizer", None)
-    return model.transformers_model is not None and getattr(tokenizer, "is_fast", False)
+_NOTHING = np.empty(0, dtype=np.float32)
 
 
 def encode_batches(
     model: Any, texts: list[str], settings: Settings, batch_size: int
 ) -> Iterator[dict[str, Encoded]]:
     """Encode distinct texts a batch at a time, longest first so that little is padding."""
-    if has_token_vectors(model):
-        lengths, limit = count_tokens(model, texts, settings), settings.max_length
-    else:
-        lengths, limit = [len(text) for text in texts], None
+    if not texts:
+        return
+    tower = settings.tower(model)
+    lengths, limit = tower.count(texts, settings.prompt, **settings.tokenizing)
     order = sorted(range(len(texts)), key=lengths.__getitem__, reverse=True)
-    read = _own_pooling if settings.special_tokens is None else _hidden_states
+    read = _own_pooling if settings.special_tokens is None else _from_tokens
+    batch_size = batch_size if tower.can_batch else 1
     for start in range(0, len(order), batch_size):
         rows = order[start : start + batch_size]
-        with MODEL_LOCK:
-            outputs = read(model, [texts[row] for row in rows], settings)
+        options = settings.tokenizing
+        if tower.reader is not None and lengths[rows[0]] == 0:  # No model takes empty input.
+            options |= {"padding": "max_length", "max_length": 1}
+        outputs = read(tower, [texts[row] for row in rows], settings, options)
         yield {
-            texts[row]: Encoded(vectors, words, limit is not None and lengths[row] > limit)
-            for row, (vectors, words) in zip(rows, outputs, strict=True)
+            texts[row]: Encoded(*output, limit if limit and lengths[row] > limit else 0)
+            for row, output in zip(rows, outputs, strict=True)
         }
 
 
-def count_tokens(model: Any, texts: list[str], settings: Settings) -> list[int]:
-    lengths: list[int] = []
-    for start in range(0, len(texts), _TEXTS_PER_COUNT):
-        with MODEL_LOCK:
-            encoded = model.tokenizer(
-                [settings.prompt + text for text in texts[start : start + _TEXTS_PER_COUNT]],
-                add_special_tokens=settings.special_tokens != "omit",
-                verbose=False,
-            )
-        lengths.extend(map(len, encoded["input_ids"]))
-    return lengths
+_Output = tuple[Vectors, tuple[str, ...], Vectors]
 
 
-_Output = tuple[NDArray[np.float32], tuple[str, ...]]
+def _own_pooling(
+    tower: Tower, texts: list[str], settings: Settings, options: dict[str, Any]
+) -> list[_Output]:
+    arguments = tower.task | {"batch_size": len(texts), "show_progress_bar": False}
+    if processing := tower.options(**options):
+        arguments["processing_kwargs"] = processing
+    with tower.in_use():
+        vectors = tower.model.encode(texts, prompt=settings.prompt, **arguments)
+    return [(row[np.newaxis].astype(np.float32), (), _NOTHING) for row in vectors]
 
 
-def _own_pooling(model: Any, texts: list[str], settings: Settings) -> list[_Output]:
-    options = {}
-    if settings.max_length != model.max_seq_length and has_token_vectors(model):
-        options["processing_kwargs"] = {"text": {"max_length": settings.max_length}}
-    vectors = model.encode(
-        texts, prompt=settings.prompt, batch_size=len(texts), show_progress_bar=False, **options
-    )
-    return [(row[np.newaxis].astype(np.float32), ()) for row in vectors]
+def _from_tokens(
+    tower: Tower, texts: list[str], settings: Settings, options: dict[str, Any]
+) -> list[_Output]:
+    with tower.in_use(for_tokens=True):
+        features = tower.preprocess(texts, settings.prompt, **options)
+        ids, encodings = features["input_ids"].tolist(), features.encodings
+        states, pooled = _run(tower, features, settings.layers)
+        places: list[Any] = [None] * len(texts)
+        if settings.special_tokens != "keep" or settings.output == "words":
+            places = tower.rendered(texts, settings.prompt)
+        keeps_all, outputs = settings.special_tokens == "keep", []
+        for row, sentence in enumerate(pooled):
+            tokens = states[row], ids[row], encodings[row], places[row]
+            vectors, words = select(tower.tokenizer, *tokens, settings.output, keeps_all)
+            is_whole = keeps_all and settings.output == "tokens"
+            outputs.append((vectors, words, sentence.copy() if is_whole else _NOTHING))
+        return outputs
 
 
-def _hidden_states(model: Any, texts: list[str], settings: Settings) -> list[_Output]:
-    texts = [settings.prompt + text for text in texts]
-    batch = model.tokenizer(
-        texts,
-        add_special_tokens=settings.special_tokens != "omit",
-        padding=True,
-        truncation=True,
-        max_length=settings.max_length,
-        return_tensors="pt",
-    )
-    states = _run_layers(model, batch, settings.layers)
-    return [
-        _select(vectors, encoding, text, settings)
-        for vectors, encoding, text in zip(states, batch.encodings, texts, strict=True)
-    ]
-
-
-def _run_layers(model: Any, batch: Any, layers: tuple[tuple[int, ...], ...]) -> NDArray[Any]:
+def _run(tower: Tower, features: Any, layers: Layers) -> tuple[Vectors, Vectors]:
+    """The groups of layers, side by side, and the model's own sentence vectors."""
     import torch
+    from sentence_transformers.util import batch_to_device
 
-    transformer = model.transformers_model
-    n_texts, n_tokens = batch["input_ids"].shape
-    if n_tokens == 0:
-        width = transformer.config.hidden_size * len(layers)
-        return np.empty((n_texts, 0, width), dtype=np.float32)
-    transformer.eval()
-    with torch.inference_mode():
-        inputs = {name: tensor.to(transformer.device) for name, tensor in batch.items()}
-        hidden = transformer(**inputs, output_hidden_states=True).hidden_states
+    model, shape = tower.model.eval(), features["input_ids"].shape
+    has_own = tower.reader.module_output_name == "token_embeddings"
+    reads_layers = layers != ((OWN,),) or not has_own
+    with torch.inference_mode(), _showing_layers(tower, reads_layers) as hidden:
+        features = model(batch_to_device(features, model.device), **tower.task)
+        hidden += features.get("all_layer_embeddings", ()) if reads_layers else ()
+        if reads_layers and len(hidden) - 1 != tower.n_layers:
+            raise _no_layers(tower)
+        hidden.append(features["token_embeddings"] if has_own else hidden[-1])
+        if any(hidden[layer].shape[:2] != shape for group in layers for layer in group):
+            raise _no_layers(tower)
         groups = [sum(hidden[layer].float() for layer in group) / len(group) for group in layers]
-        return torch.cat(groups, dim=-1).cpu().numpy()
+        pooled = features.get("sentence_embedding", torch.empty(shape[0], 0))
+        pooled = pooled[:, : model.truncate_dim].float()
+        return torch.cat(groups, dim=-1).cpu().numpy(), pooled.cpu().numpy()
 
 
-def _select(vectors: NDArray[Any], encoding: Any, text: str, settings: Settings) -> _Output:
-    """Keep the tokens that count, and average them per sentence or word if asked."""
-    keep = np.array(encoding.attention_mask, dtype=bool)
-    if settings.special_tokens != "keep":
-        keep &= ~np.array(encoding.special_tokens_mask, dtype=bool)
-        if settings.prompt:
-            keep &= np.array([end > len(settings.prompt) for _, end in encoding.offsets])
-    positions = np.flatnonzero(keep).tolist()
-    if settings.output == "sentence":
-        return vectors[positions].sum(axis=0, keepdims=True) / max(len(positions), 1), ()
-    pieces = encoding.tokens
-    if settings.output == "tokens":
-        return vectors[positions], tuple(pieces[position] for position in positions)
+@contextlib.contextmanager
+def _showing_layers(tower: Tower, wanted: bool) -> Iterator[list[Any]]:
+    """Have the library pass the hidden layers on. It knows none of a decoder's: those go here."""
+    of_decoder: list[Any] = []
+    with contextlib.ExitStack() as stack:
+        config = tower.reader.config
+        if wanted:
+            stack.enter_context(setting(config, "output_hidden_states", True))
+        if wanted and config.is_encoder_decoder:
+            decoder = tower.reader.model.get_decoder()
+            stack.enter_context(
+                decoder.register_forward_hook(
+                    lambda _, __, output: of_decoder.extend(output.hidden_states or ())
+                )
+            )
+        yield of_decoder
 
-    word_ids, offsets = encoding.word_ids, encoding.offsets
-    means: list[NDArray[Any]] = []
-    words: list[str] = []
-    for word_id, group in itertools.groupby(positions, key=word_ids.__getitem__):
-        span = list(group)
-        if word_id is None:  # Special tokens, each a word of its own.
-            means.extend(vectors[span])
-            words.extend(pieces[position] for position in span)
-        elif word := text[offsets[span[0]][0] : offsets[span[-1]][1]].strip():
-            means.append(vectors[span].mean(axis=0))
-            words.append(word)
-    return np.array(means, dtype=np.float32).reshape(len(words), vectors.shape[1]), tuple(words)
+
+def _no_layers(tower: Tower) -> ValueError:
+    return ValueError(
+        f"{type(tower.reader.model).__name__} does not give one vector for each token in each "
+        "layer, so it supports only output='sentence', without layers or special_tokens."
+    )

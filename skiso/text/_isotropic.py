@@ -56,7 +56,7 @@ class IsotropicEncoder(Saved, Wrapper, TransformerMixin, BaseEstimator):
     model : str, path or SentenceTransformer
     recipe : {"v1"}, default="v1"
         A released recipe never changes.
-    revision, max_length, batch_size, device, dtype, cache_dir, progress
+    revision, max_length, batch_size, device, dtype, cache_dir, progress, trust_remote_code
         As in :class:`TextEncoder`.
 
     Attributes
@@ -91,6 +91,7 @@ class IsotropicEncoder(Saved, Wrapper, TransformerMixin, BaseEstimator):
         dtype: str | None = None,
         cache_dir: str | os.PathLike[str] | None = None,
         progress: bool = True,
+        trust_remote_code: bool = False,
     ) -> None:
         self.model = model
         self.recipe = recipe
@@ -101,6 +102,7 @@ class IsotropicEncoder(Saved, Wrapper, TransformerMixin, BaseEstimator):
         self.dtype = dtype
         self.cache_dir = cache_dir
         self.progress = progress
+        self.trust_remote_code = trust_remote_code
 
     def fit(self, X: Any, y: Any = None, language: Any = None) -> Self:
         """Fit the recipe.
@@ -141,6 +143,9 @@ class IsotropicEncoder(Saved, Wrapper, TransformerMixin, BaseEstimator):
 
     def _inner(self, side: Side) -> Step:
         return self.pipeline_
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(vars(IsotropicEncoder(None)) | state)  # Older pickles lack some.
 
     def __sklearn_clone__(self) -> Self:
         return clone_sharing_model(self)

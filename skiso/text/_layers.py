@@ -1,16 +1,20 @@
 """Turn a user's choice of layers into groups of hidden-state indices."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from skiso._core.params import is_integer
 
+Layers: TypeAlias = tuple[tuple[int, ...], ...]  # Averaged within a group; the groups are joined.
+
+OWN = -1  # Among those indices, the token vectors that the model itself pools.
+
 
 def check_layers(layers: Any) -> list[Any]:
     """Return the choice as a list of indices and ``"mean"`` entries."""
     if layers is None:
-        return [-1]
+        return []
     entries = list(layers) if isinstance(layers, list | tuple | range | np.ndarray) else [layers]
     if not entries or not all(
         is_integer(entry) or (isinstance(entry, str) and entry == "mean") for entry in entries
@@ -21,8 +25,12 @@ def check_layers(layers: Any) -> list[Any]:
     return entries
 
 
-def group_layers(layers: Any, combine: str, n_layers: int) -> tuple[tuple[int, ...], ...]:
-    """Groups of indices from 0 to ``n_layers``: each is averaged, then they are joined."""
+def group_layers(layers: Any, combine: str, n_layers: int | None) -> Layers:
+    """Groups of indices from 0 to ``n_layers``."""
+    if layers is None:
+        return ((OWN,),)
+    if n_layers is None:
+        raise ValueError("This model does not show its hidden layers, so layers must be None.")
     groups = []
     for entry in check_layers(layers):
         if entry == "mean":

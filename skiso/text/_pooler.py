@@ -68,7 +68,8 @@ class TokenPooler(Saved, TransformerMixin, BaseEstimator):
 
     __metadata_request__fit = {"language": True}
     __metadata_request__transform = {"language": True}
-    _saved = ("transformer_", "frequencies_", "token_width_", "_n_features_out")
+    _saved = ("transformer_", "frequencies_", "token_width_", "_n_features_out", "_as_spelled")
+    _as_spelled = True  # Until fit says otherwise, so that older saved poolers keep their weights.
 
     def __init__(
         self,
@@ -101,6 +102,7 @@ class TokenPooler(Saved, TransformerMixin, BaseEstimator):
         if self.pooling == "max" and self.weighting != "uniform":
             raise ValueError(f"weighting={self.weighting!r} needs pooling='mean', got 'max'.")
         check_integer("max_tokens", self.max_tokens, minimum=1, optional=True)
+        self._as_spelled = False
         tokens = check_tokens(X)
         labels, rows = check_language(language, len(tokens)), np.arange(len(tokens))
         counts_words = self.weighting.startswith("sif")
@@ -164,7 +166,9 @@ class TokenPooler(Saved, TransformerMixin, BaseEstimator):
         bounds = np.concatenate([[0], np.cumsum(tokens.lengths)])
         if self.pooling == "max":
             return np.maximum.reduceat(vectors, bounds[:-1])
-        weights = token_weights(tokens, self.weighting, self.frequencies_)
+        weights = token_weights(
+            tokens, self.weighting, self.frequencies_, as_spelled=self._as_spelled
+        )
         totals = np.repeat(np.add.reduceat(weights, bounds[:-1]), tokens.lengths)
         shares = (weights / totals).astype(tokens.vectors.dtype)
         return sparse.csr_array((shares, np.arange(len(vectors)), bounds)) @ vectors

@@ -1,15 +1,16 @@
 """Sentence vectors and token vectors of the same texts, from one pass through the model."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from skiso._core.blocks import row_blocks
-from skiso._core.tokens import Tokens, from_buffer
-from skiso.text._encoder import TextEncoder
-from skiso.text._forward import count_tokens, has_token_vectors
+from skiso._core.tokens import Tokens
+from skiso._core.vectors import check_vectors
+from skiso.text._encoder import TextEncoder, as_tokens, warn_of_truncation
+from skiso.text._forward import encode_batches
 from skiso.text._pooler import TokenPooler
 
 MAX_TOKENS = 500_000
@@ -28,64 +29,43 @@ def encode_views(
     The views are "tokens" and, unless the encoder fixes its layers, "layers", their mean over
     all layers. There are none for a static model or for more than ``MAX_TOKENS`` tokens.
     """
-    model = encoder.fit()._load()[0]
-    settings = encoder._settings(model)
-    if not has_token_vectors(model):
+    loaded, own = encoder.fit()._load(), encoder._settings()
+    tower = own.tower(loaded.model)
+    if not tower.has_tokens:
         return encoder._encode(texts), {}
-    lengths = np.minimum(count_tokens(model, texts, settings), settings.max_length or np.inf)
-    if lengths.sum() > MAX_TOKENS:
+    lengths, limit = tower.count(texts, own.prompt, **own.tokenizing)
+    if np.minimum(lengths, limit or lengths).sum() > MAX_TOKENS:
         return encoder._encode(texts), {}
 
-    last = clone(encoder).set_params(
-        output="tokens", special_tokens=encoder.special_tokens or "keep"
-    )
-    if encoder.layers is not None:
-        views = {"tokens": TokenView(last, last.transform(texts))}
-    else:
-        both = clone(last).set_params(layers=[-1, "mean"], combine_layers="concatenate")
-        tokens = both.transform(texts)
-        halves = (np.ascontiguousarray(half) for half in np.hsplit(tokens.vectors, 2))
-        encoders = {"tokens": last, "layers": clone(last).set_params(layers="mean")}
-        views = {
-            name: TokenView(own, from_buffer(half, tokens.lengths, tokens.words))
-            for (name, own), half in zip(encoders.items(), halves, strict=True)
-        }
+    special_tokens = encoder.special_tokens or "keep"
+    encoders = {"tokens": clone(encoder).set_params(output="tokens", special_tokens=special_tokens)}
+    if encoder.layers is None and _has_even_layers(encoders["tokens"]):
+        encoders["layers"] = clone(encoders["tokens"]).set_params(layers="mean")
+    each = [view._settings() for view in encoders.values()]
+    settings = replace(each[0], layers=tuple(group for view in each for group in view.layers))
+    rows = encoder._rows(loaded, settings, texts, range(len(texts)))
+    warn_of_truncation([row.cut_to for row in rows])
 
-    tokens = views["tokens"].tokens
-    if settings.special_tokens is not None:
-        return TokenPooler().set_output(transform="default").fit_transform(tokens), views
-    if pools_plain_tokens(model, settings.prompt):
-        return _run_later_modules(model, tokens), views
-    return encoder._encode(texts), views
-
-
-def pools_plain_tokens(model: Any, prompt: str) -> bool:
-    """Whether the model's sentence vector depends on nothing but those token vectors."""
-    first, *later = model
-    stock = {"Pooling", "Dense", "Normalize", "LayerNorm", "Dropout"}
-    return (
-        list(getattr(first, "modality_config", [])) == ["text"]
-        and not first.processing_kwargs
-        and bool(later)
-        and all(type(module).__name__ in stock for module in later)
-        and all(getattr(module, "include_prompt", True) or not prompt for module in later)
-    )
+    width = rows[0].vectors.shape[1] // len(encoders)
+    views = {}
+    for start, (name, view) in zip((0, width), encoders.items(), strict=False):
+        part = [row._replace(vectors=row.vectors[:, start : start + width]) for row in rows]
+        views[name] = TokenView(view, as_tokens(part, loaded.model, settings))
+    if own.special_tokens is None:
+        return check_vectors(
+            np.stack([row.pooled for row in rows]), name="The model's output"
+        ), views
+    pooler = TokenPooler().set_output(transform="default")
+    return pooler.fit_transform(views["tokens"].tokens), views
 
 
-def _run_later_modules(model: Any, tokens: Tokens) -> NDArray[Any]:
-    import torch
-
-    pooled = []
-    for rows in row_blocks(len(tokens), tokens.lengths.max() * tokens.vectors.shape[1]):
-        texts = [torch.from_numpy(text) for text in tokens[rows]]
-        padded = torch.nn.utils.rnn.pad_sequence(texts, batch_first=True)
-        mask = np.arange(padded.shape[1]) < tokens.lengths[rows, np.newaxis]
-        features = {
-            "token_embeddings": padded.to(model.device, model.dtype),
-            "attention_mask": torch.from_numpy(mask).to(model.device, torch.int64),
-        }
-        with torch.inference_mode():
-            for module in list(model.eval())[1:]:
-                features = module(features)
-        pooled.append(features["sentence_embedding"].float().cpu().numpy())
-    return np.concatenate(pooled)[:, : model.truncate_dim]
+def _has_even_layers(encoder: TextEncoder) -> bool:
+    """Whether the model shows its hidden layers, and they are as wide as its token vectors."""
+    model, widths = encoder._load().model, set()
+    for layers in None, "mean":
+        try:
+            settings = clone(encoder).set_params(layers=layers)._settings()
+            widths.add(next(encode_batches(model, ["a"], settings, 1))["a"].vectors.shape[1])
+        except ValueError:
+            return False
+    return len(widths) == 1

@@ -20,13 +20,13 @@ BATCH_TOKENS = 150
 @pytest.fixture
 def batches(monkeypatch):
     """Makes these texts too many to hold. Lists the tokens of each batch that is made."""
-    sizes, as_tokens = [], _encoder._as_tokens
+    sizes, as_tokens = [], _encoder.as_tokens
 
-    def spy(rows):
+    def spy(rows, *rest):
         sizes.append(sum(len(row.words) for row in rows))
-        return as_tokens(rows)
+        return as_tokens(rows, *rest)
 
-    monkeypatch.setattr(_encoder, "_as_tokens", spy)
+    monkeypatch.setattr(_encoder, "as_tokens", spy)
     monkeypatch.setattr(_encoder, "_HELD_VALUES", 2 * BATCH_TOKENS * 384)
     monkeypatch.setattr("skiso._core.tokens.BATCH_VALUES", BATCH_TOKENS * 384)
     return sizes
