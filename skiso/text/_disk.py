@@ -16,6 +16,8 @@ from skiso.text._forward import Encoded
 
 DISK_BYTES = 32 * 2**30
 
+# diskcache keeps its settings in the file too, and trips over damaged ones in any way.
+_SIGNS_OF_DAMAGE = (sqlite3.DatabaseError, ValueError, TypeError, LookupError, AttributeError)
 # Not the file's fault, and not mended by losing it.
 _OUTSIDE_CAUSES = ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "PERM", "NOMEM", "READONLY")
 
@@ -50,7 +52,7 @@ class Disk:
     def _mending(self, action: Callable[[Any], Any]) -> Any:
         try:
             return action(self._open())
-        except (sqlite3.DatabaseError, ValueError, TypeError, LookupError) as error:
+        except _SIGNS_OF_DAMAGE as error:
             if getattr(error, "sqlite_errorname", "")[7:].startswith(_OUTSIDE_CAUSES):
                 raise OSError(f"Cannot use the cache in {self._folder}: {error}.") from error
             warnings.warn(
