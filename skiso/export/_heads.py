@@ -40,11 +40,12 @@ def stock_head(query: TextEncoder, document: TextEncoder, **options: Any) -> Any
     for module in head.modules():
         if isinstance(module, Router) and settings.side:
             module.default_route = route_of(module, settings.side)
-    longest = 0
+    longest, batch_size = 0, 1
     for side in None, "query", "document":
         with contextlib.suppress(ValueError):  # A Router need not have every route.
             tower = Tower(head, side)
             tower.settle(settings.max_length)
+            batch_size += len(PROBES) * tower.pads_left
             longest = max(longest, getattr(tower.reader, f"{side}_length", None) or 0)
     if is_own and source.truncate_dim is not None:
         # The setting itself would cut the corrected vector, not the one to be corrected.
@@ -56,7 +57,7 @@ def stock_head(query: TextEncoder, document: TextEncoder, **options: Any) -> Any
     pairs = [(head.encode, document)]
     if query is not document:
         pairs += [(head.encode_query, query), (head.encode_document, document)]
-    return head if all(_agree(*pair, probes) for pair in pairs) else None
+    return head if all(_agree(*pair, probes, batch_size) for pair in pairs) else None
 
 
 def dense(weight: Any, bias: Any = None) -> Any:
@@ -72,11 +73,11 @@ def dense(weight: Any, bias: Any = None) -> Any:
     )
 
 
-def _agree(encode: Any, encoder: TextEncoder, probes: list[str]) -> bool:
+def _agree(encode: Any, encoder: TextEncoder, probes: list[str], batch_size: int) -> bool:
     rows = {}
     for batch in encode_batches(encoder._load().model, probes, encoder._settings(), 1):
         rows.update(batch)
     expected = np.stack([rows[text].vectors.mean(axis=0) for text in probes])
-    found = encode(probes, show_progress_bar=False)
+    found = encode(probes, batch_size=batch_size, show_progress_bar=False)
     tolerance = 1e-4 * np.abs(expected).max()
     return found.shape == expected.shape and bool(np.abs(found - expected).max() <= tolerance)

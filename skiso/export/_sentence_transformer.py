@@ -101,7 +101,8 @@ def to_sentence_transformer(
     for encoder, *steps in routes[not sides.differ :]:
         # The exported model holds the prompts, and hands the encoder the one that applies.
         bare = copy.copy(encoder).set_params(prompt="", prompt_name=None)
-        wrappers.append([TextPipeline(chain([bare, *_own_copy(steps)]), language, width)])
+        whole = chain([bare, *_own_copy(steps)])
+        wrappers.append([TextPipeline(whole, language, width, follows_task=not sides.differ)])
     return library.SentenceTransformer(modules=routed(wrappers), **options)
 
 

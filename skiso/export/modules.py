@@ -56,10 +56,12 @@ class VectorCorrection(Module):
 class TextPipeline(VectorCorrection, InputModule):
     """Runs a whole pipeline from texts. A saved one holds its encoder's weights."""
 
+    config_keys = ["language", "width", "follows_task"]
     save_in_root = False
 
-    def __init__(self, steps: Any, language: Any, width: int) -> None:
+    def __init__(self, steps: Any, language: Any, width: int, follows_task: bool = True) -> None:
         super().__init__(steps, language, width)
+        self.follows_task = follows_task  # Not as one of two sides, each encoded as it was fitted.
         self.register_buffer("placement", torch.empty(0), persistent=False)  # Follows .to().
 
     def preprocess(self, inputs: Any, prompt: str | None = None, **kwargs: Any) -> dict[str, Any]:
@@ -72,7 +74,8 @@ class TextPipeline(VectorCorrection, InputModule):
             encoder.set_params(device=str(self.placement.device))
         if features.get("prompt"):
             encoder.set_params(prompt=features["prompt"], prompt_name=None)
-        encoder.set_params(side=encoder.side or features.get("task"))
+        if self.follows_task and features.get("task"):
+            encoder.set_params(side=features["task"])
         corrected = self._apply_steps(chain([encoder, *rest]), features["texts"])
         return {"sentence_embedding": corrected.to(self.placement.device)}
 

@@ -73,8 +73,12 @@ def open_cache(
     in_memory: bool,
     folder: str | os.PathLike[str] | None,
 ) -> Iterator[TextCache]:
+    import torch
+
     model = fingerprint() if in_memory or folder is not None else None
-    namespace = hashlib.sha256(repr((_LAYOUT, model, settings)).encode()).hexdigest()
+    devices = filter(torch.is_autocast_enabled, ("cpu", "cuda", "mps", "xpu"))
+    autocast = [(device, torch.get_autocast_dtype(device)) for device in devices]
+    namespace = hashlib.sha256(repr((_LAYOUT, model, settings, autocast)).encode()).hexdigest()
     with contextlib.nullcontext() if folder is None else contextlib.closing(Disk(folder)) as disk:
         yield TextCache(namespace, shared_memory() if in_memory else None, disk)
 

@@ -132,8 +132,10 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
     ['Anisotropy', 'is', 'everywhere']
     """
 
-    _saved = ("_skips_template",)
-    _skips_template = False
+    # A correction saved before format 3 was fitted on the last layer's tokens, whatever the model
+    # pools, and without a chat template around them. It goes on getting those.
+    _saved = ("_reads_bare_tokens",)
+    _reads_bare_tokens = False
     _pin: tuple[tuple[str, str | None], str | None] | None = None
 
     def __init__(
@@ -303,7 +305,7 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
         side = self.side if self.side and tells_sides_apart(model) else None
         is_own = self.output == "sentence" and self.layers is None and self.special_tokens is None
         special = self.special_tokens or ("keep" if self.output == "sentence" else "drop")
-        templated = is_own or not (special == "omit" or self._skips_template)
+        templated = is_own or not (special == "omit" or self._reads_bare_tokens)
         tower = Tower(model, side, templated=templated)
         if not is_own and not tower.has_tokens:
             raise ValueError(
@@ -311,9 +313,10 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
                 "transformer layers to read with a fast tokenizer, so it supports only "
                 "output='sentence', without layers or special_tokens."
             )
+        layers = -1 if self.layers is None and self._reads_bare_tokens else self.layers
         return Settings(
             output=self.output,
-            layers=() if is_own else group_layers(self.layers, self.combine_layers, tower.n_layers),
+            layers=() if is_own else group_layers(layers, self.combine_layers, tower.n_layers),
             special_tokens=None if is_own else special,
             prompt=prompt,
             max_length=self.max_length and tower.check_length(self.max_length),
@@ -323,8 +326,8 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
 
     @classmethod
     def _upgrade(cls, state: dict[str, Any], version: int) -> None:
-        if version < 3:  # Its correction was fitted on tokens that no chat template surrounded.
-            state["_skips_template"] = True
+        if version < 3:
+            state["_reads_bare_tokens"] = True
 
     def __getstate__(self) -> dict[str, Any]:
         commit = self._commit()

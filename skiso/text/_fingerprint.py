@@ -3,7 +3,7 @@
 import functools
 import uuid
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from typing import Any
@@ -30,7 +30,7 @@ def fingerprint(model: Any, *origin: object) -> str:
     modules = dict(model.named_modules())
     with ThreadPoolExecutor(4) as pool:
         weights = pool.map(_described, _weights(model, modules))
-        parts: list[object] = [origin, _versions()]
+        parts: list[object] = [origin, _versions(), list(modules)]
         for module in modules.values():
             parts.append(_settings(module))
             if isinstance(module, PreTrainedModel):
@@ -84,6 +84,8 @@ def _described(value: Any) -> object:
         return value
     if isinstance(value, list | tuple):
         return [_described(item) for item in value]
+    if isinstance(value, Set):
+        return sorted(repr(_described(item)) for item in value)
     if isinstance(value, Mapping):
         return sorted((str(key), repr(_described(item))) for key, item in value.items())
     if is_tensor(value):

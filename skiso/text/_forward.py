@@ -59,7 +59,8 @@ def encode_batches(
     lengths, limit = tower.count(texts, settings.prompt, **settings.tokenizing)
     order = sorted(range(len(texts)), key=lengths.__getitem__, reverse=True)
     read = _own_pooling if settings.special_tokens is None else _from_tokens
-    batch_size = batch_size if tower.can_batch else 1
+    if batch_size > 1 and (len(texts) <= 2 or _padding_shows(read, tower, settings)):
+        batch_size = 1
     for start in range(0, len(order), batch_size):
         rows = order[start : start + batch_size]
         options = settings.tokenizing
@@ -73,6 +74,20 @@ def encode_batches(
 
 
 _Output = tuple[Vectors, tuple[str, ...], Vectors]
+
+
+def _padding_shows(read: Any, tower: Tower, settings: Settings) -> bool:
+    """Whether a text's vectors depend on its batch, as they do under ConvBERT's convolutions."""
+    import torch
+
+    texts = ["A text.", "A text that is a good deal longer than the other."]
+    alone, padded = (read(tower, texts[:n], settings, settings.tokenizing)[0] for n in (1, 2))
+    is_half = tower.model.dtype in (torch.float16, torch.bfloat16)
+    rounding = 0.03 if is_half else 1e-4
+    return any(
+        np.linalg.norm(alone[part] - padded[part]) > rounding * np.linalg.norm(alone[part])
+        for part in (0, 2)
+    )
 
 
 def _own_pooling(
@@ -113,6 +128,8 @@ def _run(tower: Tower, features: Any, layers: Layers) -> tuple[Vectors, Vectors]
     model, shape = tower.model.eval(), features["input_ids"].shape
     has_own = tower.reader.module_output_name == "token_embeddings"
     reads_layers = layers != ((OWN,),) or not has_own
+    if reads_layers:
+        features["output_hidden_states"] = True
     with torch.inference_mode(), _showing_layers(tower, reads_layers) as hidden:
         features = model(batch_to_device(features, model.device), **tower.task)
         hidden += features.get("all_layer_embeddings", ()) if reads_layers else ()
@@ -132,13 +149,11 @@ def _showing_layers(tower: Tower, wanted: bool) -> Iterator[list[Any]]:
     """Have the library pass the hidden layers on. It knows none of a decoder's: those go here."""
     of_decoder: list[Any] = []
     with contextlib.ExitStack() as stack:
-        config = tower.reader.config
         if wanted:
-            stack.enter_context(setting(config, "output_hidden_states", True))
-        if wanted and config.is_encoder_decoder:
-            decoder = tower.reader.model.get_decoder()
+            stack.enter_context(setting(tower.reader.config, "output_hidden_states", True))
+        if wanted and tower.decoder is not None:
             stack.enter_context(
-                decoder.register_forward_hook(
+                tower.decoder.register_forward_hook(
                     lambda _, __, output: of_decoder.extend(output.hidden_states or ())
                 )
             )

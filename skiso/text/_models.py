@@ -21,7 +21,7 @@ MODEL_LOCK = threading.RLock()
 # stays that one, so that a correction is never given the vectors of a branch that has moved on.
 COMMITS: dict[tuple[str, str | None], str | None] = {}
 
-_MODEL_FILES = {".json", ".safetensors", ".bin", ".txt", ".model", ".jinja", ".py", ".skiso"}
+_MODEL_FILES = {".json", ".safetensors", ".bin", ".txt", ".model", ".jinja", ".py"}
 
 
 class Loaded(NamedTuple):

@@ -56,14 +56,11 @@ class Tower:
     """``reader`` is the stock ``Transformer`` that texts enter by; a static model has none."""
 
     def __init__(self, model: Any, side: Side | None, *, templated: bool = True) -> None:
-        from sentence_transformers.base.modules import Transformer
-
         self.model, self._side = model, side
         self.modules = _flattened(list(model), side)
         first = self.modules[0]
         self.tokenizer: Any = getattr(first, "tokenizer", None)
-        reads = getattr(type(first), "preprocess", None) is Transformer.preprocess
-        self.reader: Any = first if reads and self.tokenizer is not None else None
+        self.reader: Any = first if self.tokenizer is not None and _reads_as_stock(first) else None
         self.has_template = templated and "message" in getattr(self.reader, "modality_config", ())
 
     @property
@@ -82,17 +79,19 @@ class Tower:
         )
 
     @property
-    def n_layers(self) -> int | None:
-        """An encoder-decoder's vectors come from its decoder, so its layers are the decoder's."""
-        if self.reader.backend != "torch":
-            return None
-        config = self.reader.config.get_text_config(decoder=True)
-        return getattr(config, "num_hidden_layers", None)
+    def decoder(self) -> Any:
+        """If a whole encoder-decoder runs, the vectors and so the layers are its decoder's."""
+        is_whole = self.reader.config.is_encoder_decoder
+        return getattr(self.reader.model, "decoder", None) if is_whole else None
 
     @property
-    def can_batch(self) -> bool:
-        """Whether a text's vectors are the same among others as alone."""
-        return not self._pads_left or self._can_pad_right
+    def n_layers(self) -> int | None:
+        if self.reader.backend != "torch":
+            return None
+        config = self.reader.config
+        if self.decoder is not None:
+            config = config.get_text_config(decoder=True)
+        return getattr(config, "num_hidden_layers", None)
 
     def check_length(self, max_length: int) -> int:
         if self.reader is None or self.reader.query_expansion:
@@ -116,9 +115,9 @@ class Tower:
     def options(self, max_length: int | None = None, **text: Any) -> dict[str, dict[str, Any]]:
         """The ``processing_kwargs`` that set these arguments of the tokenizer."""
         if max_length is not None:
-            text["max_length"] = max_length
+            text = {"max_length": max_length, "truncation": "longest_first"} | text
         # On the left, padding shifts a text's positions by however long its batch is.
-        if self._pads_left and self._can_pad_right:
+        if self.pads_left and self._can_pad_right:
             text["padding_side"] = "right"
         options = {"text": text} if text else {}
         for section in "common", "chat_template":  # The model's own would win over "text".
@@ -133,7 +132,8 @@ class Tower:
             return
         self.tokenizer.pad_token = self.pad_token
         self.reader.max_seq_length = max_length or self.reader.max_seq_length
-        wins = self._own("max_length") or self.reader.query_length or self.reader.document_length
+        lengths = self._own("max_length"), self.reader.query_length, self.reader.document_length
+        wins = any(lengths) or self._own("truncation") is not None
         own = self.reader.processing_kwargs
         for section, values in self.options(max_length if wins else None).items():
             own[section] = own.get(section, {}) | values
@@ -151,7 +151,7 @@ class Tower:
     def count(self, texts: list[str], prompt: str, **options: Any) -> tuple[list[int], int | None]:
         """Each text's number of tokens if uncut, and the limit that cuts any of them."""
         if self.reader is None or self.reader.query_expansion:
-            return [len(text) for text in texts], None
+            return self._estimate([prompt + text for text in texts])
         lengths: list[int] = []
         for start in range(0, len(texts), _TEXTS_PER_COUNT):
             block = texts[start : start + _TEXTS_PER_COUNT]
@@ -159,6 +159,14 @@ class Tower:
         longest = lengths.index(max(lengths))
         limit = len(self.token_ids([texts[longest]], prompt, **options)[0])
         return lengths, limit if limit < lengths[longest] else None
+
+    def _estimate(self, texts: list[str]) -> tuple[list[int], int | None]:
+        """``count``, for modules that preprocess in a way of their own."""
+        if not hasattr(self.tokenizer, "model_max_length"):
+            return [len(text) for text in texts], None
+        with MODEL_LOCK:
+            lengths = [len(self.tokenizer(text, verbose=False)["input_ids"]) for text in texts]
+        return lengths, getattr(self.modules[0], "max_seq_length", None)
 
     def rendered(self, texts: list[str], prompt: str) -> list[tuple[str, int, int]]:
         """The string that the tokenizer reads for each text, and where the text is in it."""
@@ -206,18 +214,18 @@ class Tower:
         with self.in_use(for_tokens=True):
             return self.model.preprocess(texts, prompt, processing_kwargs=options, **self.task)
 
-    def _own(self, name: str, default: Any = None) -> Any:
+    def _own(self, name: str) -> Any:
         """The model's own value for an argument of the tokenizer."""
         sections = getattr(self.reader, "processing_kwargs", {})
         for section in "chat_template", "common", "text":
             if name in sections.get(section, {}):
                 return sections[section][name]
-        return default
+        return None
 
     @property
-    def _pads_left(self) -> bool:
-        side = self._own("padding_side", getattr(self.tokenizer, "padding_side", None))
-        return bool(side == "left" and self._own("padding") != "max_length")
+    def pads_left(self) -> bool:
+        sides = self._own("padding_side"), getattr(self.tokenizer, "padding_side", None)
+        return "left" in sides and self._own("padding") != "max_length"
 
     @property
     def _can_pad_right(self) -> bool:
@@ -241,6 +249,23 @@ def setting(owner: Any, name: str, value: Any) -> Iterator[None]:
         yield
     finally:
         setattr(owner, name, before)
+
+
+def _reads_as_stock(module: Any) -> bool:
+    from sentence_transformers.base.modules import Transformer
+
+    if not isinstance(module, Transformer) or type(module).preprocess is Transformer.preprocess:
+        return isinstance(module, Transformer)
+    ragged = {"text": {"padding": False, "max_length": 99}, "common": {"return_tensors": None}}
+    try:
+        with MODEL_LOCK:
+            own, stock = (
+                kind.preprocess(module, ["A Text."], processing_kwargs=ragged)["input_ids"]
+                for kind in (type(module), Transformer)
+            )
+        return bool(own == stock)
+    except Exception:  # Someone else's code, asked for what it may not offer.
+        return False
 
 
 def _flattened(modules: list[Any], side: Side | None) -> list[Any]:

@@ -78,10 +78,17 @@ FAMILIES = {
     ),
 }
 
+# Odd ones, each for a test of its own.
+OTHERS = {
+    "ConvBERT": (hf.ConvBertModel, FAMILIES["BERT"][1] | {"embedding_size": 16}, word_piece),
+    "LongT5": (hf.LongT5Model, *FAMILIES["T5"][1:]),
+    "Pegasus": (hf.PegasusModel, FAMILIES["BART"][1], word_piece),
+}
+
 
 def save_plain(family, folder, seed=0, **of_tokenizer):
     """As transformers saves it, with nothing of sentence-transformers."""
-    cls, sizes, make_tokenizer = FAMILIES[family]
+    cls, sizes, make_tokenizer = (FAMILIES | OTHERS)[family]
     tokenizer = make_tokenizer()
     for name, value in of_tokenizer.items():
         setattr(tokenizer, name, value)

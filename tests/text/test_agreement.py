@@ -169,6 +169,21 @@ def test_a_router_s_queries_export_alone(tmp_path):
         )
 
 
+def test_the_skiso_module_takes_the_right_route(tmp_path):
+    folder = save_family("Router", tmp_path, prompts={"query": "q: ", "document": "d: "})
+    by_prompt = TextEncoder(folder, prompt="q: ")  # So on the default route, the documents'.
+    sides = skiso.PairSimilarity(TextEncoder(folder), query_transformer=by_prompt)
+    loaded = reloaded(sides.fit([TEXTS[:2]] * 2), tmp_path / "two")
+    assert_allclose(loaded.encode_query(TEXTS), by_prompt.transform(TEXTS), atol=1e-4)
+
+    tokens = TextEncoder(folder, output="tokens", side="document")
+    pipe = make_pipeline(tokens, TokenPooler(pooling="max")).fit(TEXTS)
+    loaded = reloaded(pipe, tmp_path / "one")
+    assert_allclose(loaded.encode(TEXTS), pipe.transform(TEXTS), atol=1e-4)
+    tokens.set_params(side="query")
+    assert_allclose(loaded.encode_query(TEXTS), pipe.transform(TEXTS), atol=1e-4)
+
+
 def test_a_template_is_seen_and_dropped(chatty):
     options = {"output": "tokens", "prompt": "q: "}
     kept = TextEncoder(chatty, special_tokens="keep", **options).transform(["the cat"])
@@ -211,6 +226,11 @@ def test_the_model_s_own_limits_warn(tmp_path):
                 TEXTS
             )
         assert tokens.lengths.max() == 5
+    uncut = {"processing_kwargs": {"text": {"truncation": False}}}
+    encoder = TextEncoder(save_family("BERT", tmp_path, transformer=uncut), max_length=7)
+    with pytest.warns(TruncationWarning, match="truncated to 7 "):
+        expected = encoder.transform(TEXTS)
+    assert_allclose(to_sentence_transformer(encoder).encode(TEXTS), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("family", ["GPT-2", "Llama", "Gemma", "T5", "XLNet", "BART"])
@@ -248,6 +268,39 @@ def test_a_loaded_model_is_served_exactly_and_left_as_it_was(tmp_path):
     assert_allclose(to_sentence_transformer(TextEncoder(model)).encode(TEXTS), vectors, atol=1e-4)
 
 
+@pytest.mark.parametrize("family", ["ConvBERT", "LongT5", "Pegasus"])
+def test_models_that_see_padding_or_run_half_of_themselves(family, tmp_path):
+    model = reference(save_plain(family, tmp_path))
+    expected = alone(model, None)
+    for options in {}, {"layers": -1}:
+        assert_allclose(TextEncoder(model, **options).transform(TEXTS), expected, atol=1e-4)
+    assert is_stock(to_sentence_transformer(TextEncoder(model)))
+
+
+class Passing(modules.Transformer):
+    def preprocess(self, inputs, *args, **kwargs):
+        return super().preprocess(inputs, *args, **kwargs)
+
+
+class Rewriting(modules.Transformer):
+    def preprocess(self, inputs, *args, **kwargs):
+        return super().preprocess([f"! {text}" for text in inputs], *args, **kwargs)
+
+
+@pytest.mark.parametrize("kind", [Passing, Rewriting])
+def test_a_model_s_own_preprocessing_is_followed(kind, tmp_path):
+    first = kind(save_plain("BERT", tmp_path), max_seq_length=20)
+    model = SentenceTransformer(modules=[first, modules.Pooling(16)])
+    with pytest.warns(TruncationWarning, match="1 of 4 texts were truncated to 20"):
+        assert_allclose(TextEncoder(model).transform(TEXTS), alone(model, None), atol=1e-4)
+    words = TextEncoder(model, output="words")
+    if kind is Passing:
+        assert words.transform(["the cat"]).words.tolist() == ["the", "cat"]
+    else:
+        with pytest.raises(ValueError, match="starts with a Rewriting"):
+            words.transform(["the cat"])
+
+
 @pytest.mark.parametrize(("family", "n_bytes"), [("GPT-2", [1, 2]), ("Llama", [1, 1, 1])])
 def test_length_weights_count_the_text_s_bytes(family, n_bytes, tmp_path):
     encoder = TextEncoder(save_plain(family, tmp_path / "model"), output="tokens")
@@ -262,14 +315,16 @@ def test_length_weights_count_the_text_s_bytes(family, n_bytes, tmp_path):
 
 
 def test_files_of_format_2_keep_their_weights_and_their_tokens(tmp_path, monkeypatch):
-    folder = save_plain("GPT-2", tmp_path / "model", chat_template=TEMPLATE)
+    kinds = EARLIER_LAYER | {"message": EARLIER_LAYER["text"]}
+    pooled = {"modality_config": kinds, "module_output_name": "token_embeddings"}
+    folder = save_family("GPT-2", tmp_path, {"chat_template": TEMPLATE}, pooled)
     pipe = make_pipeline(TextEncoder(folder, output="tokens"), TokenPooler(weighting="length"))
     del pipe.fit(TEXTS)[1]._as_spelled
     with monkeypatch.context() as patch:
         patch.setattr("skiso._persistence.file.FORMAT_VERSION", 2)
         skiso.save(pipe, "old.skiso")
     skiso.save(skiso.load("old.skiso"), "again.skiso")
-    bare = TextEncoder(folder, output="tokens", special_tokens="omit").transform(["cé"])
+    bare = TextEncoder(folder, output="tokens", special_tokens="omit", layers=-1).transform(["cé"])
     expected = np.average(bare[0], axis=0, weights=np.sqrt([1, 4]))
     loaded = skiso.load("again.skiso")
     assert_allclose(loaded.transform(["cé"])[0], expected, atol=1e-6)

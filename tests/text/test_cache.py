@@ -10,7 +10,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sentence_transformers import SentenceTransformer
-from sentence_transformers.base.modules import Transformer
+from sentence_transformers.base.modules import Dense, Router, Transformer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from tokenizers import processors
@@ -115,7 +115,6 @@ EDITS = {
     "pooling": lambda model: setattr(model[1], "pooling_mode", "max"),
     "an epsilon": lambda model: setattr(model[0].model.embeddings.LayerNorm, "eps", 1.0),
     "a buffer": lambda model: model[0].model.embeddings.position_ids.add_(1),
-    "the configuration": lambda model: setattr(model[0].config, "is_decoder", True),
     "the post-processor": without_special_tokens,
     "the normalizer": lambda model: setattr(
         model.tokenizer.backend_tokenizer.normalizer, "lowercase", False
@@ -161,15 +160,32 @@ def test_models_that_differ_outside_their_weights_share_nothing(bert, tmp_path):
         tower(modality_config=pooled, module_output_name="sentence_embedding") for _ in "ab"
     ]
     by_pooler[1][0].model.pooler.dense.bias.data += 1
+    towers = [list(SentenceTransformer(bert)), list(SentenceTransformer(bert))[:2]]
+    towers[1].append(Dense(16, 12))
+    routers = [
+        SentenceTransformer(modules=[Router(dict(zip(names, towers, strict=True)), "a")])
+        for names in ("ab", "ba")
+    ]
+    decoders = [SentenceTransformer(save_plain("Gemma", tmp_path)) for _ in "ab"]
+    decoders[1][0].config.num_hidden_layers = 1
     options = {"config_kwargs": {"num_attention_heads": 4}}
     for first, second in [
         (SentenceTransformer(bert), SentenceTransformer(bert, **options)),
         (exported(0), exported(1)),
         by_pooler,
+        routers,
+        decoders,
     ]:
         vectors = [TextEncoder(model).transform(TEXTS[:2]) for model in (first, second)]
         assert_allclose(vectors[1], second.encode(TEXTS[:2]), atol=1e-5)
         assert not np.allclose(*vectors, atol=1e-3)
+
+
+def test_vectors_made_under_autocast_stay_there(bert, encoded):
+    with torch.autocast("cpu"):
+        TextEncoder(bert).transform(["a"])
+    TextEncoder(bert).transform(["a"])
+    assert encoded == ["a", "a"]
 
 
 def test_a_template_that_is_edited_or_tells_the_time_misses(encoded, tmp_path):
