@@ -106,9 +106,9 @@ def check_input(estimator: BaseEstimator, X: Any, *, reset: bool) -> Matrix:
     return matrix
 
 
-def matrix_of(X: Any, *, min_rows: int = 1) -> Matrix:
+def matrix_of(X: Any, *, min_rows: int = 1, name: str = "X") -> Matrix:
     """``check_matrix`` for measures, which read ``Tokens`` as one row per token."""
-    return check_matrix(X.vectors if isinstance(X, Tokens) else X, min_rows=min_rows)
+    return check_matrix(X.vectors if isinstance(X, Tokens) else X, min_rows=min_rows, name=name)
 
 
 def vectors_of(X: Any, *, min_rows: int = 1) -> NDArray[Any]:

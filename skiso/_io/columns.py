@@ -26,6 +26,10 @@ class WrongKindError(OptionError):
     """The table does not hold the kind of sample that was asked for."""
 
 
+class NoSuchColumnError(OptionError):
+    """The user named a column that the table lacks."""
+
+
 class Columns:
     """``roles`` gives each role's column. "vector" may take many, one per dimension."""
 
@@ -102,7 +106,7 @@ class Columns:
                 raise ValueError(f"{len(matches)} columns are named {name!r}. Give its number.")
             if matches:
                 return matches[0]
-        raise ValueError(f"it has no column {name!r}. {self.listing()}")
+        raise NoSuchColumnError(f"it has no column {name!r}. {self.listing()}")
 
     def _free(self, *kinds: str) -> list[int]:
         taken = {column for columns in self.roles.values() for column in columns}

@@ -1,5 +1,6 @@
 """``skiso compare``."""
 
+import dataclasses
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,13 +10,16 @@ import click
 import skiso
 from skiso._core.atomic import replacing
 from skiso._core.extras import require
-from skiso.cli._console import json_option, note, report
+from skiso.cli._console import json_option, note, report, write_page
 from skiso.cli._options import (
     FILE,
+    FILE_OR_FOLDER,
     OUTPUT,
     Name,
     check_output,
+    check_page,
     check_suffix,
+    page_option,
     search_options,
     source_options,
 )
@@ -26,7 +30,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.argument("file", type=FILE_OR_FOLDER)
 @click.argument("second", type=FILE, required=False)
 @click.option("--task", required=True, type=Name(NAMES))
 @click.option("--save", type=OUTPUT, help="Save the winner, fitted, for transform and export.")
@@ -46,11 +50,12 @@ if TYPE_CHECKING:
     "budgets",
     type=click.IntRange(1),
     multiple=True,
-    help="Find the best vectors stored in this many bytes. Further ones are for --plot.",
+    help="Find the best vectors stored in this many bytes. Further ones are only plotted.",
 )
 @click.option("--hamming", is_flag=True, help="Queries must be bits too.")
 @click.option("--rescore", type=click.IntRange(1), help="Also rank this many results in floats.")
 @click.option("--plot", type=OUTPUT, help="Draw the gains or, with --max-bytes, quality by bytes.")
+@page_option
 @click.option("--folds", "cv", type=click.IntRange(2), default=5, show_default=True)
 @click.option("--jobs", "n_jobs", type=int, help="How many fits run at a time; -1 is one per core.")
 @click.option("--seed", "random_state", type=click.IntRange(0), default=0, show_default=True)
@@ -62,6 +67,7 @@ def compare(
     task: str,
     save: Path | None,
     plot: Path | None,
+    page: Path | None,
     budgets: tuple[int, ...],
     fit_on: str | None,
     targets: Path | None,
@@ -83,26 +89,22 @@ def compare(
     skiso compare queries.npy documents.npy --task retrieval --max-width 128
     skiso compare vectors.npy --labels topics.txt --task clustering
     """
+    from skiso.cli._shipping import shipping_steps
     from skiso.cli._task_files import read_fit_on, read_rows
 
     files = {name: settings.pop(name) for name in ("split", "queries", "corpus")}
-    check_output(
-        save,
-        file,
-        second,
-        targets,
-        files["queries"],
-        files["corpus"],
-        Path(fit_on) if fit_on else None,
-    )
+    inputs = [file, second, targets, files["queries"], files["corpus"]]
+    inputs.append(Path(fit_on) if fit_on else None)
+    check_output(save, *inputs)
+    check_page(page, save, *inputs)
     check_suffix(save, ".skiso")
     if plot is not None:
         check_output(plot, file)
         require("matplotlib", extra="plot", needed_by="--plot")
         if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise click.UsageError("--plot takes a name that ends in .png, .svg or .pdf.")
-    elif len(budgets) > 1:
-        raise click.UsageError("More than one --max-bytes needs --plot.")
+    elif len(budgets) > 1 and page is None:
+        raise click.UsageError("More than one --max-bytes needs --plot or --html.")
     data = read_rows(source, task, file, second, targets, **files)
     if save is not None and not (
         data.is_labelled or task_class(task).advises_from <= len(data.samples)
@@ -126,13 +128,23 @@ def compare(
         # Before printing, which a closed pipe ends. The user's data is no part of the correction.
         skiso.save(corrector.set_params(fit_on=None, fit_on_language=None), save)
         note(f"Saved {result.best_name!r} to {save}.")
-    report(as_json, _as_data(result), result)
+    steps = shipping_steps(result, file, save, files | {"second": second})
+    # The line of Python that builds the winner is of no use beside a file that holds it.
+    shown = dataclasses.replace(result, code=None) if save else result
+    report(as_json, _as_data(result), shown)
+    for what, command in steps if save and not as_json else ():
+        note(f"\n{what}:\n    {command}")
+    sizes = [budgets[0] // 2, 2 * budgets[0]] if plot and len(budgets) == 1 else budgets[1:]
+    others: list[dict[str, Any]] = [options | {"max_bytes": size} for size in sizes if size]
+    results = [result, *(skiso.compare(data.samples, data.y, **rows, **own) for own in others)]
     if plot is not None:
-        sizes = [budgets[0] // 2, 2 * budgets[0]] if len(budgets) == 1 else budgets[1:]
-        others: list[dict[str, Any]] = [options | {"max_bytes": size} for size in sizes if size]
-        _draw(
-            [result, *(skiso.compare(data.samples, data.y, **rows, **own) for own in others)], plot
-        )
+        _draw(results, plot)
+    if page is not None:
+        from skiso.plot._comparison_page import comparison_page
+
+        model = source.encoder.get("model")
+        title = f"Corrections for {task} on {file.name}" + (f" under {model}" if model else "")
+        write_page(page, comparison_page(results, title, steps))
 
 
 def _draw(results: "list[skiso.Comparison]", path: Path) -> None:

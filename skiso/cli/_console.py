@@ -8,10 +8,12 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 
+from skiso._core.atomic import replacing
 from skiso.exceptions import Option, OptionError
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -39,6 +41,12 @@ class OneLineErrors(click.Group):
 
 def note(text: str) -> None:
     click.echo(text, err=True)
+
+
+def write_page(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+    note(f"Wrote {path}.")
 
 
 def report(as_json: bool, data: dict[str, Any], text: object) -> None:

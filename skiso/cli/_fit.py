@@ -9,6 +9,7 @@ import skiso
 from skiso.cli._console import json_option, report
 from skiso.cli._options import (
     FILE,
+    FILE_OR_FOLDER,
     OUTPUT,
     Name,
     check_output,
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.argument("file", type=FILE_OR_FOLDER)
 @click.option(
     "--method", required=True, type=Name(CATALOGUE), metavar="NAME", help=", ".join(CATALOGUE)
 )
@@ -50,7 +51,8 @@ def fit(
 
     "isotropic" is the recipe for untuned encoders such as mBERT; it needs --model. "classes"
     learns from labels. "pairs" and "contrastive" learn from a file of pairs, or from search data
-    as compare reads it. "corpus" learns from search data.
+    as compare reads it. "corpus" learns from search data, or without judgements from a FILE of
+    documents and --queries.
 
     \b
     skiso fit vectors.npy --method whiten --components 128 -o model.skiso

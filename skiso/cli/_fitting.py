@@ -12,6 +12,7 @@ from skiso._core.labels import check_partial_classes
 from skiso._core.training import Training, fit_sides, needs_of
 from skiso.cli._inputs import Source
 from skiso.cli._task_files import read_rows
+from skiso.datasets._search import is_search_folder
 from skiso.selection._catalogue import CATALOGUE
 from skiso.selection._views import prompted
 
@@ -34,14 +35,7 @@ def fit_file(
     if needs in ("pairs", "sides"):
         if prompts != (None, None) and len(steps) == 1:
             raise click.UsageError("A prompt needs --model.")
-        is_search = (
-            needs == "sides" or file.is_dir() or file.suffix.lower() == ".zip" or files["queries"]
-        )
-        data = read_rows(source, "search" if is_search else None, file, None, labels, **files)
-        if is_search:
-            training = Training.of_search(data.samples, data.y, data.corpus, seed)
-        else:
-            training = Training.of_pairs(data.samples, data.y, corpus=data.corpus)
+        training, n_rows = _of_sides(file, needs, source, labels, seed, files)
         # Pairs with scores are compared both ways round, so they take no prompts by default.
         if len(steps) > 1 and (prompts != (None, None) or not training.is_graded):
             if (sides := prompted(steps[0], prompts)).differ:
@@ -50,10 +44,8 @@ def fit_file(
                 steps[0] = sides.document
         whole = skiso.PairSimilarity(chain(steps + last))
         whole.query_transformer_, whole.transformer_ = whole._learn(training)
-        return whole, len(data.samples)
+        return whole, n_rows
 
-    if file.is_dir():
-        raise click.UsageError(f"{method} learns from one file, such as the corpus in {file}.")
     if any(files.values()) or prompts != (None, None) or (labels and needs != "labels"):
         raise click.UsageError(
             f"{method} learns from single samples, so some options do not apply."
@@ -72,6 +64,24 @@ def fit_file(
         raise ValueError(f"{method} needs a language column, and {file} has none. {data.listing}")
     training = Training(data.samples, data.language, labels=classes)
     return fit_sides(chain(steps + last), training).document, len(data.samples)
+
+
+def _of_sides(
+    file: Path, needs: str, source: Source, labels: Path | None, seed: int, files: dict[str, Any]
+) -> tuple[Training, int]:
+    """Queries and documents to learn from, and the number of queries."""
+    is_folder = is_search_folder(file)
+    if needs == "sides" and files["queries"] and not (is_folder or files["corpus"] or labels):
+        # A corpus is read as transform will read it, with each title before its text.
+        documents = source.changed(keyed=True).without("id", "label", "score", "group")
+        corpus = documents.read_samples(file, or_pairs=False).samples
+        queries = source.for_queries().read_samples(files["queries"], or_pairs=False).samples
+        return Training.of_search(queries, None, corpus, seed), len(queries)
+    is_search = needs == "sides" or is_folder or files["queries"]
+    data = read_rows(source, "search" if is_search else None, file, None, labels, **files)
+    if is_search:
+        return Training.of_search(data.samples, data.y, data.corpus, seed), len(data.samples)
+    return Training.of_pairs(data.samples, data.y, corpus=data.corpus), len(data.samples)
 
 
 def _steps(

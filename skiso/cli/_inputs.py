@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import click
 import numpy as np
 from sklearn.utils import Bunch
 
@@ -16,6 +17,7 @@ from skiso._io.cells import language_code
 from skiso._io.columns import WrongKindError
 from skiso._io.rows import Options, peek
 from skiso.cli._console import note
+from skiso.datasets._search import is_search_folder, search_file
 from skiso.exceptions import Option, OptionError
 
 
@@ -26,6 +28,7 @@ class Source:
     options: Options
     language: str | None
     encoder: dict[str, Any]  # TextEncoder's arguments that were given.
+    member: str = "corpus"  # Which file of a folder or zip of search data is meant.
 
     def text_encoder(self, **settings: Any) -> TextEncoder | None:
         return TextEncoder(**self.encoder, **settings) if "model" in self.encoder else None
@@ -39,6 +42,10 @@ class Source:
             self.encoder,
         )
 
+    def for_queries(self) -> "Source":
+        other = self.for_other_file().without("id", "label", "score", "group")
+        return dataclasses.replace(other, member="queries")
+
     def without(self, *roles: str) -> "Source":
         """For a command that has no use for these columns."""
         return self.changed(unused=roles)
@@ -48,13 +55,15 @@ class Source:
 
     def read(self, path: Path, kinds: Sequence[str], *, texts: bool | None = None) -> Bunch:
         with _suggesting_a_model():
-            data = read_whole(path, kinds, self.options)
+            own, options = self._file(path)
+            data = read_whole(own, kinds, options)
         note(f"Read {len(data.samples):,} {_described(data)} from {path}{_roles(data)}.")
         return self._finished(data, path, texts)
 
     def batches(self, path: Path, kinds: Sequence[str], *, texts: bool) -> Iterator[Bunch]:
         with _suggesting_a_model():
-            (first,), batches = peek(read_batches(path, kinds, self.options), 1)
+            own, options = self._file(path)
+            (first,), batches = peek(read_batches(own, kinds, options), 1)
         note(f"Reading {_described(first)} from {path}{_roles(first)}.")
         if first.left:
             note(f"Left behind: {', '.join(first.left[:12])}{', ...' * (len(first.left) > 12)}.")
@@ -69,8 +78,16 @@ class Source:
             if data.language is not None:
                 sides = data.language.reshape(len(data.samples), -1)
                 data.language = np.broadcast_to(sides, (len(sides), 2)).ravel()
+            data.ids = None if data.ids is None else data.ids.repeat(2)
             data.samples = data.samples.reshape(-1, *data.samples.shape[2:])
         return data
+
+    def _file(self, path: Path) -> tuple[Path, Options]:
+        if not is_search_folder(path):
+            return path, self.options
+        opened = search_file(path, self.member, self.options)
+        options = dataclasses.replace(self.options, keyed=True)
+        return click.get_current_context().with_resource(opened), options
 
     def _finished(self, data: Bunch, path: Path, texts: bool | None) -> Bunch:
         if texts is not None and texts != (data.samples.dtype == object):

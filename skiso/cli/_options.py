@@ -8,10 +8,15 @@ from typing import Any
 import click
 
 from skiso._core.atomic import check_destination
+from skiso._core.extras import require
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
+page_option = click.option(
+    "--html", "page", type=OUTPUT, help="Also write a self-contained page with plots."
+)
 _READING = [
     click.option(
         "--column",
@@ -32,8 +37,10 @@ _SEARCH = [
     click.option(
         "--split", help="Which judgements of a BEIR folder: by default train, dev or test."
     ),
-    click.option("--queries", type=FILE, help="For search, if FILE holds only the judgements."),
+    click.option("--queries", type=FILE, help="The queries of a search, if FILE is no folder."),
     click.option("--corpus", type=FILE, help="The documents to search, or to add to FILE's pairs."),
+]
+_PROMPTS = [
     click.option("--query-prompt", help="Put before each query, such as 'query: '."),
     click.option("--document-prompt", help="Put before each document, such as 'passage: '."),
 ]
@@ -89,15 +96,27 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def search_options(command: Callable[..., None]) -> Callable[..., None]:
+    command = prompt_options(command)
     for option in reversed(_SEARCH):
         command = option(command)
     return command
+
+
+def prompt_options(command: Callable[..., None]) -> Callable[..., None]:
+    return _PROMPTS[0](_PROMPTS[1](command))
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
     """Before any long work, and so that no input is lost."""
     if output is not None and check_destination(output) in (p.resolve() for p in inputs if p):
         raise ValueError(f"{output} is also an input. Choose another name for the output.")
+
+
+def check_page(page: Path | None, *inputs: Path | None) -> None:
+    if page is not None:
+        check_output(page, *inputs)
+        check_suffix(page, ".html")
+        require("matplotlib", extra="plot", needed_by="--html")
 
 
 def check_suffix(output: Path | None, suffix: str) -> None:

@@ -1,5 +1,6 @@
 """``skiso transform``."""
 
+import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ import click
 
 import skiso
 from skiso.cli._console import json_option, note, report
-from skiso.cli._options import FILE, OUTPUT, check_output, source_options
+from skiso.cli._options import FILE, FILE_OR_FOLDER, OUTPUT, check_output, source_options
 
 if TYPE_CHECKING:
     from skiso.cli._inputs import Source
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("saved", metavar="MODEL.skiso", type=FILE)
-@click.argument("file", type=FILE)
+@click.argument("file", type=FILE_OR_FOLDER)
 @click.option(
     "-o",
     "--output",
@@ -40,7 +41,8 @@ def transform(
     """Apply a saved correction to a file of any size, keeping the rows' order and ids.
 
     Pairs give an array of shape (n, 2, width). Beside a .npy file, ids go to NAME.ids.txt. A
-    winner under --max-bytes gives packed codes, as uint8.
+    winner under --max-bytes gives packed codes, as uint8. Of a folder or zip of search data it
+    takes the corpus, or with --queries the queries.
 
     \b
     skiso transform model.skiso vectors.npy -o corrected.npy
@@ -65,6 +67,7 @@ def transform(
     kinds = ["texts" if texts else "vectors", "pairs"]
     # A corpus is read as it was for the fit, with each title before its text.
     source = source.changed(keyed="title" in source.options.columns or is_search)
+    source = dataclasses.replace(source, member="queries" if queries else "corpus")
     batches = source.without("label", "score", "group").batches(file, kinds, texts=texts)
     run = Stream([sides[0], sides[0] if queries else sides[1]], file)
     written = list(map(str, write_vectors(output, run.over(batches))))

@@ -1,8 +1,10 @@
 """Queries, a corpus and relevance judgements: a user's own, and two public sets."""
 
+import contextlib
 import dataclasses
 import tempfile
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from sklearn.utils import Bunch
 from skiso._core.duplicates import connect
 from skiso._core.params import check_choice
 from skiso._io.batches import naming, read_whole
+from skiso._io.columns import NoSuchColumnError
 from skiso._io.judgements import read_judgements
 from skiso._io.rows import Options
 from skiso.datasets._download import Folder, fetch_file, fetch_lines
@@ -48,7 +51,8 @@ def read_search(
     texts : bool, optional
         Whether to read texts or vectors. By default vectors, where a file has them.
     columns : dict, optional
-        As in :func:`read_texts`, for both files, with the roles "text", "title", "vector", "id".
+        As in :func:`read_texts`, with the roles "text", "title", "vector" and "id". They are
+        the corpus's columns, and the queries' too if that file has them all.
     encoding : str, optional
 
     Returns
@@ -70,14 +74,40 @@ def read_search(
     """
     path = Path(path).expanduser()
     options = file_options(columns, None, None, None, encoding)
-    if path.suffix.lower() != ".zip":
-        return _read(path, split, queries, corpus, texts, options)
-    with tempfile.TemporaryDirectory() as folder:
-        with naming(path, options), zipfile.ZipFile(path) as archive:
-            archive.extractall(folder)
-        data = _read(Path(folder), split, queries, corpus, texts, options)
+    with _unzipped(path, options) as opened:
+        data = _read(opened, split, queries, corpus, texts, options)
+        if opened == path:
+            return data
         # A memory map would outlive its file.
         return Bunch(**{k: np.array(v) if isinstance(v, np.memmap) else v for k, v in data.items()})
+
+
+def is_search_folder(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
+@contextlib.contextmanager
+def search_file(path: Path, stem: str, options: Options) -> Iterator[Path]:
+    """The "corpus" or the "queries" of a folder or zip."""
+    with _unzipped(path, options) as folder:
+        yield _member(_root(folder), stem)
+
+
+@contextlib.contextmanager
+def _unzipped(path: Path, options: Options) -> Iterator[Path]:
+    if path.suffix.lower() != ".zip":
+        yield path
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with naming(path, options), zipfile.ZipFile(path) as archive:
+            archive.extractall(folder)
+        yield Path(folder)
+
+
+def _root(folder: Path) -> Path:
+    """The folder itself, or the one inside it that has the judgements."""
+    inner = (own.parent for own in sorted(folder.glob("*/qrels")))
+    return folder if any(folder.glob("qrels*")) else next(inner, folder)
 
 
 def _read(
@@ -85,8 +115,7 @@ def _read(
 ) -> Bunch:
     others: list[Path] = []
     if path.is_dir():
-        folder = next((own.parent for own in sorted(path.glob("*/qrels"))), path)
-        folder = path if any(path.glob("qrels*")) else folder
+        folder = _root(path)
         splits = {own.name.split(".")[0]: own for own in sorted(folder.glob("qrels/[!.]*"))}
         if splits:
             split = split or next((s for s in ("train", "dev", "test") if s in splits), None)
@@ -102,7 +131,11 @@ def _read(
         problem = f"{path} is no folder or zip. If it holds judgements, name the other files with "
         raise OptionError(problem, Option("queries"), " and ", Option("corpus"), ".")
 
-    asked, documents = (_entries(Path(own), texts, options) for own in (queries, corpus))
+    try:
+        asked = _entries(Path(queries), texts, options)
+    except NoSuchColumnError:  # The names are then those of the corpus, which must have them.
+        asked = _entries(Path(queries), texts, dataclasses.replace(options, columns={}))
+    documents = _entries(Path(corpus), texts, options)
     if asked.samples.shape[1:] != documents.samples.shape[1:]:
         held = [
             f"vectors of width {own.samples.shape[1]}" if own.samples.ndim > 1 else "texts"

@@ -1,104 +1,214 @@
-"""Put a diagnosis's measures into plain sentences."""
+"""Say what a diagnosis's measures mean for search, clustering and storage, and what to try.
+
+Each remedy here gained in a benchmark: see "What diagnose advises" in docs/results.md.
+"""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-N_NEIGHBOURS = 10
-MIN_NEIGHBOUR_ROWS = 100
+from skiso.diagnostics._measures import Measures
+from skiso.diagnostics._rows import MIN_NEIGHBOUR_ROWS, N_NEIGHBOURS
+
 ROWS_PER_DIMENSION = 10
 
-Measures = dict[str, Any]
+Remedy: TypeAlias = Literal["search", "hubs", "topics", "bytes", "zca", "duplicates", "languages"]
+Named: TypeAlias = list[dict[str, Any]]
 
 
-def findings(measures: Measures, by_language: dict[Any, Measures]) -> list[str]:
+class Finding(NamedTuple):
+    text: str
+    remedies: tuple[Remedy, ...] = ()
+
+
+def findings(
+    measures: Measures, by_language: dict[Any, Measures], hubs: Named, copies: Named
+) -> list[Finding]:
     return [
         *_cone(measures),
         *_spread(measures),
         *_dimensions(measures),
         *_bits(measures),
-        *_rows(measures),
+        *_gap(measures),
+        *_hubs(measures, hubs),
+        *_copies(measures, copies),
         *_languages(measures),
-        *_too_few_rows(measures, by_language),
-        "None of this says which correction helps: a more isotropic space can score better or "
-        "worse. skiso.compare measures that on your task.",
+        *map(Finding, _too_few_rows(measures, by_language)),
+        Finding(
+            "None of this proves that a correction helps you: a more even space can score better "
+            "or worse, and one that looks healthy can still gain much. The largest gains in "
+            "search come from judgements, which say what documents answer a query. From about "
+            "a hundred judged queries, compare tests every correction and keeps the best.",
+            ("search",),
+        ),
     ]
 
 
-def _cone(m: Measures) -> Iterator[str]:
-    cosine = m["mean_cosine"]
-    if cosine >= 0.5:
-        shape = "lie in a narrow cone"
-    elif cosine >= 0.1:
-        shape = "lean towards a common direction"
-    else:
-        shape = "share no common direction"
-    yield f"The vectors {shape}: two random rows have a cosine of {cosine:z.2f} on average."
+def as_python(remedy: Remedy, width: int) -> str:
+    search = 'skiso.compare(queries, relevance, task="search", corpus=X'
+    return {
+        "search": f"{search})",
+        "bytes": f"skiso.Rotator().fit(X)  # Or: {search}, max_bytes={max(width // 8, 1)})",
+        "hubs": "skiso.CorpusAdapter().fit(queries, corpus=X)",
+        "topics": f"skiso.NeighborWhitener({min(width, 64)}).fit(X)",
+        "zca": 'skiso.Whitener(method="zca", regularization=10).fit(X)',
+        "duplicates": 'skiso.compare(pairs, matches, task="duplicates")',
+        "languages": "skiso.PerLanguage().fit(X, language=language)",
+    }[remedy]
 
 
-def _spread(m: Measures) -> Iterator[str]:
+def _cone(m: Measures) -> Iterator[Finding]:
+    cosine = f"two random rows have a cosine of {m['mean_cosine']:z.2f} on average."
+    if m["mean_cosine"] < 0.1:
+        yield Finding(f"The vectors share no common direction: {cosine}")
+        return
+    shape = "lie in a narrow cone" if m["mean_cosine"] >= 0.5 else "lean towards a common direction"
+    yield Finding(
+        f"The vectors {shape}: {cosine} So a cosine of that size means unrelated, and a threshold "
+        "from another model will not fit. Do not just subtract the mean, which made search worse "
+        "in every test. With a sample of your queries, even unjudged, centre queries and "
+        "documents each on their own mean and mark down the hubs.",
+        ("hubs",),
+    )
+
+
+def _spread(m: Measures) -> Iterator[Finding]:
     if m["effective_rank"] is None:
-        yield "All rows are identical, so there is no spread to measure."
-    else:
-        yield (
-            f"The variance fills about {m['effective_rank']:.0f} of {m['width']} dimensions, "
-            f"and the strongest direction holds {m['top_component_share']:.0%} of it."
+        yield Finding(
+            "All rows are identical, so there is no spread to measure. Check that the right "
+            "column was read, and that the texts were not all cut to their prompt."
         )
+        return
+    found = (
+        f"The variance fills about {m['effective_rank']:.0f} of {m['width']} dimensions, and the "
+        f"strongest direction holds {m['top_component_share']:.0%} of it."
+    )
+    if m["effective_rank"] > 0.8 * m["width"] or m["hubness"] is None:
+        yield Finding(found)
+        return
+    yield Finding(
+        f"{found} The strong directions hold the topics, so do not flatten or remove them before "
+        "clustering. For tighter clusters, damp what differs between near neighbours instead.",
+        ("topics",),
+    )
 
 
-def _dimensions(m: Measures) -> Iterator[str]:
+def _dimensions(m: Measures) -> Iterator[Finding]:
+    found = []
     if rogue := m["rogue_dimensions"]:
-        yield (
-            f"{_dimension_list(rogue)} rogue, with {m['rogue_share']:.0%} of the mean cosine, "
-            "which therefore overstates how alike the other dimensions are."
-        )
+        found.append(f"{_are(rogue)} rogue, with {m['rogue_share']:.0%} of the mean cosine.")
     if outliers := m["outlier_dimensions"]:
-        yield (
-            f"{_dimension_list(outliers)} far out on average, by more than 3 standard "
-            "deviations of all entries. OutlierDimensionRemover zeroes such outliers."
-        )
-    if not rogue and not outliers:
-        yield "No single dimension dominates: there are no rogue or outlier dimensions."
+        found.append(f"{_are(outliers)} far from the others in every row.")
+    if not found:
+        yield Finding("No single dimension dominates: there are no rogue or outlier dimensions.")
+        return
+    yield Finding(
+        f"{' '.join(found)} Such dimensions drown out the rest in any cosine, and are usual in a "
+        "model that was not tuned for similarity. Zeroing them seldom helps. For such a model, "
+        "a gentle whitening improved both search and similarity.",
+        ("zca",),
+    )
 
 
-def _bits(m: Measures) -> Iterator[str]:
+def _bits(m: Measures) -> Iterator[Finding]:
     bits, width = m["informative_sign_bits"], m["width"]
     found = f"Stored as signs, at most {bits:.0f} of a vector's {width} bits carry information"
-    if bits < 0.95 * width:
-        yield (
-            f"{found}: the rest are the same for most rows. Before binary quantization, apply "
-            "Rotator, or let compare choose with max_bytes."
+    if bits >= 0.95 * width:
+        yield Finding(f"{found}, so the signs are well balanced.")
+        return
+    loss = "much" if bits < 0.7 * width else "some"
+    yield Finding(
+        f"{found}: the rest are the same in most rows. A binary index, which is 32 times smaller, "
+        f"would lose {loss} of the quality that it could keep. Centre and rotate them first.",
+        ("bytes",),
+    )
+
+
+def _gap(m: Measures) -> Iterator[Finding]:
+    if (gap := m.get("query_gap")) is None:
+        return
+    found = (
+        f"a random query and document have a cosine of {m['query_document_cosine']:z.2f}, and the "
+        f"mean query is {gap:.2f} times as far from the mean document as two documents are apart."
+    )
+    if gap < 0.2:
+        yield Finding(f"Queries and documents lie together: {found}")
+        return
+    yield Finding(
+        f"Queries lie apart from the documents: {found} Documents that merely resemble a query in "
+        "style can then outrank those that answer it. Centring each side closes the gap.",
+        ("hubs",),
+    )
+
+
+def _hubs(m: Measures, hubs: Named) -> Iterator[Finding]:
+    if m["hubness"] is None:
+        return
+    by_queries = m.get("query_hub_share") is not None
+    named = "; ".join(f"{_quoted(hub['name'], hub['row'])} ({hub['share']:.1%})" for hub in hubs)
+    found = f"The rows most often in the top {N_NEIGHBOURS} of "
+    found += f"{'a query' if by_queries else 'another row'} are {named}."
+    even = N_NEIGHBOURS / (m["rows"] - m["duplicate_rows"])
+    if m["hubness"] < 1.5 and not (by_queries and m["query_hub_share"] >= max(0.05, 5 * even)):
+        yield Finding(f"Nearest neighbours show no strong hubs. {found}")
+        return
+    yield Finding(
+        f"A few hubs are near to very many others. {found} Hubs turn up in searches where they do "
+        "not belong. Delete any that are boilerplate, and mark down the rest with a sample of "
+        "your queries.",
+        ("hubs",),
+    )
+
+
+def _copies(m: Measures, copies: Named) -> Iterator[Finding]:
+    def examples(are_equal: bool) -> str:
+        return "; ".join(
+            f"{_quoted(own['name'], own['row'])} and {_quoted(own['other_name'], own['other_row'])}"
+            for own in copies
+            if own["equal"] == are_equal
         )
-    else:
-        yield f"{found}, so the signs are well balanced."
 
-
-def _rows(m: Measures) -> Iterator[str]:
-    if (hubness := m["hubness"]) is not None:
-        yield (
-            f"A few hubs are the nearest neighbours of many rows (skewness {hubness:.1f}), so "
-            "they may turn up in unrelated searches."
-            if hubness >= 1.5
-            else f"Nearest neighbours show no strong hubs (skewness {hubness:z.1f})."
+    if n_repeats := m["duplicate_rows"]:
+        named = f", such as {examples(True)}" if examples(True) else ""
+        yield Finding(
+            f"{n_repeats:,} of {m['rows']:,} rows repeat an earlier row{named}. Repeats fill up "
+            "search results, inflate clusters and waste storage, so keep one of each."
         )
-    if duplicates := m["duplicate_rows"]:
-        yield f"{duplicates:,} of {m['rows']:,} rows repeat an earlier row, and weigh on any fit."
-    if zeros := m["zero_rows"]:
-        yield f"{zeros:,} of {m['rows']:,} rows are zero; their cosine with anything counts as 0."
+    if share := m["near_copy_share"]:
+        yield Finding(
+            f"About {share:.1%} of the rows have a near copy, such as {examples(False)}. These "
+            "also crowd out other results. To find the cosine from which you can merge two rows, "
+            "mark a few hundred close pairs as the same or not.",
+            ("duplicates",),
+        )
+    if n_zeros := m["zero_rows"]:
+        yield Finding(
+            f"{n_zeros:,} of {m['rows']:,} rows are zero, as empty texts can be. No search will "
+            "find them, so drop them or encode them again."
+        )
 
 
-def _languages(m: Measures) -> Iterator[str]:
+def _languages(m: Measures) -> Iterator[Finding]:
     if m.get("language_variance") is None:
         return
     variance = f"{m['language_variance']:.0%} of the variance lies between the languages' means"
     own, chance = m["same_language_neighbours"], m["same_language_by_chance"]
     if own is None:
-        yield f"{variance}."
+        yield Finding(f"{variance}.")
         return
     excess = (own - chance) / (1 - chance) if chance < 1 else 0
     degree = "strongly" if excess >= 0.6 else "somewhat" if excess >= 0.2 else "hardly"
-    yield (
+    found = (
         f"The vectors {degree} group by language: {own:.0%} of a row's neighbours share its "
         f"language, against {chance:.0%} by chance, and {variance}."
+    )
+    if degree == "hardly":
+        yield Finding(found)
+        return
+    yield Finding(
+        f"{found} Search will favour the query's language, and clusters will follow language. "
+        "Centring each language helped untuned models to find translations, and left a tuned "
+        "one as it was.",
+        ("languages",),
     )
 
 
@@ -128,7 +238,15 @@ def _distinct(m: Measures) -> int:
     return m["rows"] - m["duplicate_rows"]
 
 
-def _dimension_list(dimensions: list[int]) -> str:
+def _are(dimensions: list[int]) -> str:
     if len(dimensions) == 1:
         return f"Dimension {dimensions[0]} is"
     return f"Dimensions {', '.join(map(str, dimensions[:-1]))} and {dimensions[-1]} are"
+
+
+def _quoted(name: str | None, row: int) -> str:
+    """``repr`` spells out what a terminal would act on."""
+    if name is None:
+        return f"row {row}"
+    words = " ".join(name.split())
+    return repr(words if len(words) <= 60 else f"{words[:57]}...")

@@ -71,6 +71,11 @@ def contributions_of(X: Matrix) -> NDArray[np.float64]:
     return (sums**2 - squares) / (len(X) * (len(X) - 1.0))
 
 
+def direction_of(X: Matrix) -> NDArray[np.float64]:
+    """The mean of the unit rows."""
+    return reduce_blocks(_unit_sums, operator.add, X, scale=2 * IN_CACHE)[0] / len(X)
+
+
 def _unit_sums(block: Block) -> NDArray[np.float64]:
     """The column sums of the unit rows, and of their squares."""
     xp, block = namespace(block), as_float64(block)

@@ -47,7 +47,11 @@ class Entries(NamedTuple):
 
     @classmethod
     def of(cls, X: Matrix, weights: Weights = None) -> "Entries":
-        weight, means, trace = Spread.of(X, weights)
+        return cls.from_spread(Spread.of(X, weights))
+
+    @classmethod
+    def from_spread(cls, spread: Spread) -> "Entries":
+        weight, means, trace = spread
         return cls(means, float(np.sqrt(trace / (weight * len(means)) + means.var())))
 
     def outliers(self, threshold: float = 3.0) -> NDArray[np.intp]:

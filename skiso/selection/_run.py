@@ -20,8 +20,8 @@ from skiso._core.links import Floats, Rows
 from skiso._core.neighbours import cosine_neighbours
 from skiso._core.progress import progress_bar
 from skiso._core.training import Training, fit_sides
-from skiso.diagnostics._diagnose import NEIGHBOUR_ROWS, same_label_share
-from skiso.diagnostics._findings import N_NEIGHBOURS
+from skiso.diagnostics._measures import same_label_share
+from skiso.diagnostics._rows import N_NEIGHBOURS, NEIGHBOUR_ROWS
 from skiso.metrics._isoscore import rough_isoscore
 from skiso.selection._budget import Budget
 from skiso.selection._candidates import Candidate

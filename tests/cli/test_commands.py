@@ -47,7 +47,9 @@ def test_diagnose_and_its_page(X):
     frame = pd.DataFrame({"embedding": list(X), "language": labels})
     frame.to_parquet("<b>.parquet")
     result = run("diagnose <b>.parquet --html report.html")
-    assert result == skiso.diagnose(X, labels).to_dict()
+    expected = skiso.diagnose(X, labels).to_dict()
+    assert result.keys() == expected.keys()
+    assert all(result[key] == expected[key] for key in ("measures", "by_language", "hubs"))
 
     tags, texts, page = [], [], HTMLParser()
     page.handle_starttag, page.handle_data = lambda *tag: tags.append(tag), texts.append

@@ -1,10 +1,13 @@
 import json
+import re
 
 import numpy as np
 import pytest
 from scipy import stats
 
+import skiso
 from skiso import Tokens, diagnose, metrics
+from skiso.diagnostics._glossary import GLOSSARY
 from tests.helpers import cone, cosine_matrix
 
 
@@ -126,3 +129,82 @@ def test_sign_bits_that_never_change_are_counted_out():
     diagnosis = diagnose(X)
     assert diagnosis.measures["informative_sign_bits"] == pytest.approx(10, abs=0.01)
     assert "at most 10 of a vector's 40 bits carry information" in " ".join(diagnosis.findings)
+
+
+def test_hubs_are_named_as_rows_and_as_queries_see_them(small_blocks):
+    X, queries = round_cloud(300) + 1, round_cloud(450)[300:] + 1
+    X[17], X[40, :5] = 1, 9
+    queries[:, :5] += 9
+    names = [f"doc-{row}" for row in range(300)]
+    for asked, row in (None, 17), (queries, 40):
+        diagnosis = diagnose(X, queries=asked, names=names)
+        cosines = cosine_matrix(X) - 9 * np.eye(300) if asked is None else cosine_matrix(asked, X)
+        share = (np.argsort(-cosines, axis=1)[:, :10] == row).any(axis=1).mean()
+        assert diagnosis.hubs[0] == {"row": row, "name": names[row], "share": pytest.approx(share)}
+        assert f"'doc-{row}' ({share:.1%})" in said(diagnosis)
+    assert "row 17 (" in said(diagnose(X))
+
+
+@pytest.mark.parametrize("offset", [0, 30])
+def test_copies_are_counted_and_named_however_narrow_the_cone(offset, small_blocks, monkeypatch):
+    X = round_cloud()
+    X[900:950] = X[:50] + np.linspace(0.01, 0.1, 50)[:, np.newaxis] * X[500:550]
+    X[[960, 961]], X[962] = X[700], X[701]
+    names = [f"text\x1b[2J\n{row}" for row in range(1000)]
+    diagnosis = diagnose(X + offset, names=names)
+    assert diagnosis.measures["near_copy_share"] == pytest.approx(100 / 997)
+    pairs = [(own["equal"], sorted([own["row"], own["other_row"]])) for own in diagnosis.copies]
+    assert pairs[:2] == [(True, [700, 960]), (True, [701, 962])]
+    assert [(equal, b - a) for equal, (a, b) in pairs[2:]] == [(False, 900)] * 3
+    assert r"'text\x1b[2J 700' and 'text\x1b[2J 960'" in said(diagnosis)
+    # A sample of probes still finds copies anywhere, so the share does not shrink with it.
+    monkeypatch.setattr("skiso.diagnostics._rows.NEIGHBOUR_ROWS", 300)
+    assert diagnose(X + offset).measures["near_copy_share"] == pytest.approx(0.1, abs=0.04)
+
+
+def test_the_gap_between_queries_and_documents():
+    documents, queries = np.split(round_cloud(1200) + 1, [1000])
+    together = diagnose(documents, queries=queries[:30])
+    assert together.measures["query_gap"] < 0.06
+    assert together.measures["query_hub_share"] is None
+    assert "lie together" in said(together)
+    queries[:, :10] += 2
+    apart = diagnose(documents, queries=queries)
+    first, second = (X / np.linalg.norm(X, axis=1, keepdims=True) for X in (documents, queries))
+    usual = np.sqrt(2 * first.var(axis=0).sum())
+    expected = np.linalg.norm(first.mean(axis=0) - second.mean(axis=0)) / usual
+    assert apart.measures["query_gap"] == pytest.approx(expected, rel=0.02)
+    assert apart.measures["query_document_cosine"] == pytest.approx((first @ second.T).mean())
+    assert "Queries lie apart" in said(apart)
+    with pytest.raises(ValueError, match="queries have width 3, but X has width 40"):
+        diagnose(documents, queries=queries[:, :3])
+    with pytest.raises(ValueError, match="each of the 1000 rows"):
+        diagnose(documents, names=["a"])
+
+
+def test_every_measure_is_explained_and_every_line_of_advice_runs():
+    X, language = cone(400, offset=0.2), np.repeat(["en", "es"], 200)
+    X[:, 0] += 5
+    X[200:, 1] += 3
+    X[1] = 1.001 * X[0]
+    diagnosis = diagnose(X, language, queries=X[::3] + 1)
+    assert diagnosis.measures.keys() == GLOSSARY.keys()
+    for name, (meaning, usual) in GLOSSARY.items():
+        assert re.search(rf"^{name} .* {re.escape(usual)}  {meaning}$", str(diagnosis), re.M)
+        assert meaning.replace("'", "") in diagnosis._repr_html_().replace("'", "")
+    lines = {line for own in diagnosis.commands for line in own}
+    assert len(lines) == 7
+    given = {"skiso": skiso, "X": X, "language": language, "queries": X[:40] + 0.1}
+    given |= {"relevance": np.arange(40), "pairs": X.reshape(-1, 2, 20), "matches": [0, 1] * 100}
+    for line in lines:
+        assert line in str(diagnosis)
+        exec(line.replace("# Or:", ";"), given)
+
+
+def test_the_partition_scores_of_many_rows_come_from_a_sample(monkeypatch):
+    monkeypatch.setattr("skiso.diagnostics._measures.PARTITION_ROWS", 3000)
+    X = cone(6000, offset=0.1)
+    X[3000:] *= 1.5
+    found, exact = diagnose(X).measures["partition_isotropy"], metrics.partition_isotropy(X)
+    assert found != exact
+    assert found == pytest.approx(exact, rel=0.1)

@@ -87,7 +87,7 @@ def test_memory_does_not_grow_with_a_memory_map(tmp_path, monkeypatch):
     monkeypatch.setattr("skiso._core.moments.BLOCK_VALUES", 2**17)
     monkeypatch.setattr("skiso._core.moments._QUICK_ROWS", 1024)
     np.save(tmp_path / "X.npy", large())
-    monkeypatch.setattr("skiso.diagnostics._diagnose.NEIGHBOUR_ROWS", 500)
+    monkeypatch.setattr("skiso.diagnostics._rows.NEIGHBOUR_ROWS", 500)
     monkeypatch.setattr("skiso.transforms._cluster_nullifier._KMEANS_ROWS", 1000)
     X = np.load(tmp_path / "X.npy", mmap_mode="r")
     language = np.array(["en", "es"], dtype=object)[np.arange(len(X)) % 2]

@@ -1,0 +1,67 @@
+"""A comparison as one HTML page, for a reader who did not run it."""
+
+from collections.abc import Sequence
+
+from skiso.plot._budgets import BudgetDisplay
+from skiso.plot._comparison import ComparisonDisplay
+from skiso.plot._matches import MatchDisplay
+from skiso.plot._page import Plot, element, figures, page
+from skiso.selection import Comparison
+from skiso.selection._candidates import NO_CHANGE
+
+Step = tuple[str, str]  # What to do, and the command that does it.
+
+_COLUMNS = {
+    "change": "points gained over no change",
+    "95% interval": "where that gain probably lies on more data like this",
+    "kept": "the share of the uncompressed score",
+    "bytes": "the stored size of a vector",
+    "neighbours kept": "the share of each row's ten nearest that stay so",
+    "isotropy": "how evenly the vectors spread, which does not predict the score",
+    "width": "the number of dimensions",
+    "seconds": "the time of one fit",
+}
+
+
+def comparison_page(results: Sequence[Comparison], title: str, steps: list[Step]) -> str:
+    """The page of the first result. Others are of other budgets, and add a plot."""
+    result, table = results[0], results[0]._table()
+    legend = "; ".join(f"{name}: {own}" for name, own in _COLUMNS.items() if name in table)
+    shipping = [element("p", f"{what}:") + element("pre", command) for what, command in steps]
+    return page(
+        title,
+        element("p", result.verdict, "verdict"),
+        element("p", result._heading()),
+        *(["<h2>Ship it</h2>", *shipping] if steps else []),
+        "<h2>Plots</h2>",
+        figures(_plots(results)),
+        "<h2>Every candidate</h2>",
+        f'<div class="table">{table.to_html(index_names=False, border=0)}</div>',
+        element("p", f"Columns. {legend[0].upper()}{legend[1:]}."),
+        *(element("p", note) for note in result._notes()),
+    )
+
+
+def python_steps(result: Comparison) -> list[Step]:
+    if result.best_name in (None, NO_CHANGE):
+        return []
+    sides = {"best": "best_estimator"}
+    if result.best_query_estimator is not result.best_estimator:
+        sides["queries"] = "best_query_estimator"
+    saving = (f'skiso.save(result.{side}, "{name}.skiso")' for name, side in sides.items())
+    return [("Save the winner, which is fitted", "\n".join(saving))]
+
+
+def _plots(results: Sequence[Comparison]) -> list[Plot]:
+    result, gains = results[0], ComparisonDisplay(results[0])
+    caption = "Each candidate's gain. A line that crosses 0 may be no gain at all."
+    if result.metric is None:
+        caption = "How little each candidate changes. Without labels, that is no sign of quality."
+    plots = [Plot(caption, gains.plot, (6.4, max(gains._size[1], 4)))]
+    if result._pairs is not None:
+        caption = "Cosines before and after. The less the colours overlap, the better."
+        plots.append(Plot(caption, MatchDisplay(result).plot))
+    if "bytes" in result.to_frame() and result.metric is not None:
+        caption = "Quality against size. The dashed line is the uncompressed score."
+        plots.append(Plot(caption, BudgetDisplay(results).plot))
+    return plots
