@@ -2,19 +2,21 @@
 
 import click
 
+_TUNED = "sentence-transformers/all-MiniLM-L6-v2"
+_MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
+
 
 @click.command()
-@click.option(
-    "--model",
-    default="google-bert/bert-base-multilingual-cased",
-    show_default=True,
-    help="A hub name or a folder.",
-)
-def demo(model: str) -> None:
-    """Fit a correction on English alone, and score it in four languages.
+@click.option("--tuned-model", help=f"Show only the search, with this model and not {_TUNED}.")
+@click.option("--model", help=f"Show only the languages, with this model and not {_MULTILINGUAL}.")
+def demo(tuned_model: str | None, model: str | None) -> None:
+    """Improve a tuned encoder's search, then carry a fit on English to other languages.
 
-    The first run downloads the model (700 MB for the default).
+    The first run downloads the two models, 800 MB together.
     """
-    from skiso.cli._demo_run import run
+    from skiso.cli import _demo_languages, _demo_search
 
-    run(model)
+    if tuned_model or not model:
+        _demo_search.run(tuned_model or _TUNED)
+    if model or not tuned_model:
+        _demo_languages.run(model or _MULTILINGUAL)

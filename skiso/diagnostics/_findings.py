@@ -64,10 +64,10 @@ def _cone(m: Measures) -> Iterator[Finding]:
     shape = "lie in a narrow cone" if m["mean_cosine"] >= 0.5 else "lean towards a common direction"
     yield Finding(
         f"The vectors {shape}: {cosine} So a cosine of that size means unrelated, and a threshold "
-        "from another model will not fit. Do not just subtract the mean, which made search worse "
-        "in every test. With a sample of your queries, even unjudged, centre queries and "
-        "documents each on their own mean and mark down the hubs.",
-        ("hubs",),
+        "from another model will not fit. Do not just subtract the mean, which tends to make "
+        "search worse. With a sample of your queries, centre them and the documents apart, and "
+        "mark down the hubs. If the model was not tuned for similarity, whiten it gently.",
+        ("hubs", "zca"),
     )
 
 
@@ -93,20 +93,21 @@ def _spread(m: Measures) -> Iterator[Finding]:
 
 
 def _dimensions(m: Measures) -> Iterator[Finding]:
-    found = []
-    if rogue := m["rogue_dimensions"]:
-        found.append(f"{_are(rogue)} rogue, with {m['rogue_share']:.0%} of the mean cosine.")
-    if outliers := m["outlier_dimensions"]:
-        found.append(f"{_are(outliers)} far from the others in every row.")
-    if not found:
+    rogue, outliers = m["rogue_dimensions"], m["outlier_dimensions"]
+    if rogue:
+        yield Finding(
+            f"{_are(rogue)} rogue, with {m['rogue_share']:.0%} of the mean cosine. That drowns out "
+            "the rest in search and in clustering, and is usual in a model that was not tuned "
+            "for similarity. A gentle whitening gained more there than zeroing such dimensions.",
+            ("zca",),
+        )
+    if harmless := sorted(set(outliers) - set(rogue)):
+        yield Finding(
+            f"{_are(harmless)} large in every row. That adds about the "
+            "same to every cosine, and needs no remedy: zeroing such dimensions gained nothing."
+        )
+    if not rogue and not outliers:
         yield Finding("No single dimension dominates: there are no rogue or outlier dimensions.")
-        return
-    yield Finding(
-        f"{' '.join(found)} Such dimensions drown out the rest in any cosine, and are usual in a "
-        "model that was not tuned for similarity. Zeroing them seldom helps. For such a model, "
-        "a gentle whitening improved both search and similarity.",
-        ("zca",),
-    )
 
 
 def _bits(m: Measures) -> Iterator[Finding]:
