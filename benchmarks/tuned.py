@@ -7,6 +7,7 @@ sizes       the gain from 50, 200 and 1,000 training queries
 power       how often a real gain counts as clear, among few candidates and among many
 topics      k-means after the two whiteners, beside PCA, UMAP, LDA and NCA
 duplicates  the medical pairs: AUC, and the threshold for a precision of 90%
+picture     the README's, from the parts above
 
 Finished cases are kept in benchmarks/output/tuned/. Delete it to start afresh.
 """
@@ -20,7 +21,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import sets
-from common import OUTPUT, parser, resumable, show
+from common import OUTPUT, parser, resumable, save_figure, show
+from matplotlib import pyplot as plt
 from scipy import stats
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
@@ -229,7 +231,35 @@ def duplicates() -> None:
     show("Medical pairs, over four folds, with the threshold for a precision of 90%", found, 1)
 
 
-PARTS = {own.__name__: own for own in (search, kept, subjects, sizes, power, topics, duplicates)}
+def picture() -> None:
+    """The README's: every case of search, topics without labels and duplicates."""
+    searched = table("search", search_case, SEARCH + KEPT)
+    clustered = table("topics", topics_case, TOPICS).pivot(columns="method", values="gain")
+    matched = table("duplicates", duplicates_case, [(model,) for model in sets.MODELS])
+    panels = {
+        "Search, nDCG@10": (searched["raw"], searched["gain"]),
+        "Topics without labels, NMI": (clustered["raw score"], clustered["NeighborWhitener"]),
+        "Duplicate questions, AUC": (matched["raw AUC"], matched["gain"]),
+    }
+    heights = [len(raw) for raw, _ in panels.values()]
+    options = {"figsize": (7.2, 5), "layout": "constrained", "sharex": True}
+    figure, axes = plt.subplots(len(panels), height_ratios=heights, **options)
+    for ax, (title, (raw, gain)) in zip(axes, panels.items(), strict=True):
+        order = gain.sort_values().index
+        raw, gain = raw[order], gain[order]
+        ax.barh(order, raw, color="0.8", label="the model as it is")
+        bars = ax.barh(order, gain, left=raw, color="tab:blue", label="gain with skiso")
+        ax.bar_label(bars, [f"{own:+.1f}" if own else "no change" for own in gain], padding=3)
+        ax.set_title(title, loc="left", fontsize="medium", fontweight="bold")
+        ax.set_xlim(0, 100)
+        ax.spines[["top", "right"]].set_visible(False)
+    axes[0].legend(loc="lower right", frameon=False)
+    save_figure(figure, "gains.png")
+
+
+PARTS = {
+    own.__name__: own for own in (search, kept, subjects, sizes, power, topics, duplicates, picture)
+}
 
 if __name__ == "__main__":
     arguments = parser(__doc__)

@@ -59,8 +59,8 @@ def write(name, text):
     return name
 
 
-def save_tiny_model(folder, **options):
-    """A random BERT of width 32, with the sample's words and letters as its vocabulary."""
+def save_tiny_model(folder, width=32, **options):
+    """A random BERT, with the sample's words and letters as its vocabulary."""
     import torch
     from sentence_transformers import SentenceTransformer
     from transformers import BertConfig, BertModel, BertTokenizer
@@ -70,7 +70,7 @@ def save_tiny_model(folder, **options):
     words = sorted(set(re.findall(r"\w\w+", texts)))
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *words]
     pieces += [f"##{letter}" for letter in letters]
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    sizes = {"hidden_size": width, "intermediate_size": 32, "num_attention_heads": 2}
     torch.manual_seed(0)
     BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=2, **sizes)).save_pretrained(
         folder

@@ -62,6 +62,8 @@ def test_search_on_pairs():
         error_score="raise",
     ).fit(ENGLISH.pairs, ENGLISH.scores)
     assert np.ptp(search.cv_results_["mean_test_isotropy"]) > 0
+    best, texts = search.best_estimator_, ENGLISH.texts[:3]
+    assert np.array_equal(best.transform(texts), best.transformer_.transform(texts))
     scores = []
     for train, test in search.cv.split(ENGLISH.pairs):
         pipe = clone(search.best_estimator_.transformer).fit(ENGLISH.pairs[train].T.ravel())

@@ -11,19 +11,22 @@ from skiso.datasets._search import is_search_folder
 from skiso.diagnostics import Diagnosis
 from skiso.diagnostics._findings import Remedy
 
+_QUERIES, _JUDGEMENTS, _PAIRS = "QUERIES.csv", "JUDGEMENTS.tsv", "PAIRS.csv"
+_STAND_INS = {
+    _QUERIES: f" For {_QUERIES}, give a file of your queries.",
+    _JUDGEMENTS: f" For {_JUDGEMENTS}, give lines of a query's id, a document's id and a grade.",
+    _PAIRS: f" For {_PAIRS}, give rows of two samples and a yes or no.",
+}
+
 
 def with_commands(diagnosis: Diagnosis, file: Path, queries: Path | None, data: Bunch) -> Diagnosis:
     spell = _Remedies(file, queries, data, diagnosis.measures["width"]).spell
     commands = [[spell(remedy) for remedy in own] for own in diagnosis._remedies]
-    if any(name in line for own in commands for line in own for name in _PLACEHOLDERS):
-        note = "A file name in capitals stands for a file of yours."
-        return dataclasses.replace(
-            diagnosis, findings=[*diagnosis.findings, note], commands=[*commands, []]
-        )
-    return dataclasses.replace(diagnosis, commands=commands)
-
-
-_PLACEHOLDERS = _QUERIES, _JUDGEMENTS, _PAIRS = "QUERIES.csv", "JUDGEMENTS.tsv", "PAIRS.csv"
+    findings = [
+        text + "".join(own for name, own in _STAND_INS.items() if f" {name} " in " ".join(lines))
+        for text, lines in zip(diagnosis.findings, commands, strict=True)
+    ]
+    return dataclasses.replace(diagnosis, findings=findings, commands=commands)
 
 
 @dataclasses.dataclass

@@ -42,12 +42,14 @@ class SphericalKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, VectorTrans
     Parameters
     ----------
     n_clusters : int, default=8
+        How many clusters to form.
     n_init : int, default=10
         The number of k-means++ starts, of which the best is kept. Each is seeded from at
         most 10,000 rows, drawn at random, and then uses all.
     init : "k-means++" or array-like of shape (n_clusters, n_features), default="k-means++"
         Given centres are used for a single start.
     max_iter : int, default=300
+        The most rounds of one start.
     tol : float, default=0.0
         A start ends when no row moves, or the inertia falls by less than this fraction.
     random_state : int, RandomState or None, default=None

@@ -29,11 +29,17 @@ def read_vectors(
 ) -> Any:
     """Read vectors from an array, a table, JSON, or a file of word vectors.
 
-    A table has a column of lists, or a column per dimension. ``skip_empty`` skips the rows that
-    have no vector, and warns with their count. The parameters are those of
-    :func:`read_texts`, with the roles "vector", "id", "label", "language" and "group". With
-    ``packed``, the values are bytes of eight bits, such as sentence-transformers' "binary" and
-    "ubinary", and each bit is read as 1 or -1.
+    A table has a column of lists, or a column per dimension.
+
+    Parameters
+    ----------
+    path, columns, header, separator, sheet, encoding, as_bunch
+        As in :func:`read_texts`, with the roles "vector", "id", "label", "language" and "group".
+    packed : bool, default=False
+        The values are bytes of eight bits, such as sentence-transformers' "binary" and
+        "ubinary". Each bit is read as 1 or -1.
+    skip_empty : bool, default=False
+        Skip the rows that have no vector, and warn with their count. Otherwise they are an error.
 
     Returns
     -------
@@ -126,9 +132,13 @@ def read_pairs(
 ) -> Any:
     """Read pairs of texts or of vectors, with their scores if there are any.
 
-    The formats and parameters are those of :func:`read_texts` and :func:`read_vectors`, with
-    the roles "first", "second", "score", "id", "group", and "language" or else "language1"
-    and "language2". ``skip_empty`` skips the pairs with an empty side, and warns with their count.
+    Parameters
+    ----------
+    path, columns, header, separator, sheet, encoding, as_bunch
+        As in :func:`read_texts` and :func:`read_vectors`, with the roles "first", "second",
+        "score", "id", "group", and "language" or else "language1" and "language2".
+    skip_empty : bool, default=False
+        Skip the pairs with an empty side, and warn with their count. Otherwise they are an error.
 
     Returns
     -------

@@ -54,6 +54,7 @@ def read_search(
         As in :func:`read_texts`, with the roles "text", "title", "vector" and "id". They are
         the corpus's columns, and the queries' too if that file has them all.
     encoding : str, optional
+        Of the text files. By default it is detected.
 
     Returns
     -------

@@ -61,13 +61,15 @@ def _cone(m: Measures) -> Iterator[Finding]:
     if m["mean_cosine"] < 0.1:
         yield Finding(f"The vectors share no common direction: {cosine}")
         return
-    shape = "lie in a narrow cone" if m["mean_cosine"] >= 0.5 else "lean towards a common direction"
+    is_narrow = m["mean_cosine"] >= 0.5
+    shape = "lie in a narrow cone" if is_narrow else "lean towards a common direction"
     yield Finding(
         f"The vectors {shape}: {cosine} So a cosine of that size means unrelated, and a threshold "
-        "from another model will not fit. Do not just subtract the mean, which tends to make "
-        "search worse. With a sample of your queries, centre them and the documents apart, and "
-        "mark down the hubs. If the model was not tuned for similarity, whiten it gently.",
-        ("hubs", "zca"),
+        "from another model will not fit. Subtracting the documents' mean tends to make search "
+        "worse. What helps is to give the queries a mean of their own, and to mark down hubs."
+        + " If the model was not tuned for similarity, whiten it gently instead."
+        * is_narrow,
+        ("hubs", "zca") if is_narrow else ("hubs",),
     )
 
 
@@ -119,7 +121,7 @@ def _bits(m: Measures) -> Iterator[Finding]:
     loss = "much" if bits < 0.7 * width else "some"
     yield Finding(
         f"{found}: the rest are the same in most rows. A binary index, which is 32 times smaller, "
-        f"would lose {loss} of the quality that it could keep. Centre and rotate them first.",
+        f"would lose {loss} quality needlessly. Centre and rotate the vectors first.",
         ("bytes",),
     )
 
@@ -136,7 +138,8 @@ def _gap(m: Measures) -> Iterator[Finding]:
         return
     yield Finding(
         f"Queries lie apart from the documents: {found} Documents that merely resemble a query in "
-        "style can then outrank those that answer it. Centring each side closes the gap.",
+        "style can then outrank those that answer it. Giving each side its own mean closes the "
+        "gap, and more often helps than harms.",
         ("hubs",),
     )
 
@@ -164,8 +167,7 @@ def _copies(m: Measures, copies: Named) -> Iterator[Finding]:
     def examples(are_equal: bool) -> str:
         return "; ".join(
             f"{_quoted(own['name'], own['row'])} and {_quoted(own['other_name'], own['other_row'])}"
-            for own in copies
-            if own["equal"] == are_equal
+            for own in [own for own in copies if own["equal"] == are_equal][:2]
         )
 
     if n_repeats := m["duplicate_rows"]:

@@ -112,9 +112,8 @@ class ARIScorer(_ClusteringScorer):
 
     Parameters
     ----------
-    clusterer : "kmeans", "spherical" or a clusterer, default="kmeans"
-    n_init : int, default=10
-    random_state : int or None, default=0
+    clusterer, n_init, random_state
+        As in :class:`NMIScorer`.
 
     Examples
     --------

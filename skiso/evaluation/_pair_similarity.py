@@ -34,7 +34,8 @@ class PairSimilarity(TwoSided):
     Attributes
     ----------
     transformer_ : transformer or None
-        The fitted clone; it transforms single samples.
+        The fitted clone, which ``transform`` applies to single samples. After a grid search,
+        ``best_estimator_.transform(texts)`` therefore gives the corrected vectors.
     query_transformer_ : transformer or None
         The fitted transformer of the first side. Without a ``query_transformer`` it is
         ``transformer_`` itself.

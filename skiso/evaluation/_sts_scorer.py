@@ -20,6 +20,7 @@ class STSScorer(Scorer):
     Parameters
     ----------
     correlation : {"spearman", "pearson"}, default="spearman"
+        Spearman's compares ranks, and Pearson's the values themselves.
 
     Examples
     --------

@@ -42,8 +42,13 @@ def partition_isotropy(X: Any, *, both_signs: bool = True) -> float:
 def partition_uniformity(X: Any, *, both_signs: bool = True) -> float:
     """The mean of ``F(u)`` over its standard deviation; greater is more isotropic.
 
-    This is Ait-Saada and Nadif's (2023) ``I_pf2``. ``F``, the parameters and the blind
-    spots are those of :func:`partition_isotropy`.
+    This is Ait-Saada and Nadif's (2023) ``I_pf2``. ``F`` and the blind spots are those of
+    :func:`partition_isotropy`.
+
+    Parameters
+    ----------
+    X, both_signs
+        As in :func:`partition_isotropy`.
 
     Examples
     --------

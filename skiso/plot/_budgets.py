@@ -38,7 +38,13 @@ class BudgetDisplay(Display):
 
     @classmethod
     def from_comparisons(cls, comparisons: Sequence[Comparison], *, ax: Any = None) -> Self:
-        """Draw results of :func:`skiso.compare` on the same data, one per ``max_bytes``."""
+        """Draw results of :func:`skiso.compare` on the same data, one per ``max_bytes``.
+
+        Parameters
+        ----------
+        comparisons : list of Comparison
+            Of one task and one metric.
+        """
         return cls(comparisons).plot(ax)
 
     def _draw(self, ax: Any) -> None:

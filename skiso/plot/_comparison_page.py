@@ -31,14 +31,14 @@ def comparison_page(results: Sequence[Comparison], title: str, steps: list[Step]
     return page(
         title,
         element("p", result.verdict, "verdict"),
-        element("p", result._heading()),
+        *(element("p", note) for note in [result._heading(), *result.notes]),
         *(["<h2>Ship it</h2>", *shipping] if steps else []),
         "<h2>Plots</h2>",
         figures(_plots(results)),
         "<h2>Every candidate</h2>",
         f'<div class="table">{table.to_html(index_names=False, border=0)}</div>',
         element("p", f"Columns. {legend[0].upper()}{legend[1:]}."),
-        *(element("p", note) for note in result._notes()),
+        *(element("p", note) for note in result._notes() if note not in result.notes),
     )
 
 
@@ -57,11 +57,13 @@ def _plots(results: Sequence[Comparison]) -> list[Plot]:
     caption = "Each candidate's gain. A line that crosses 0 may be no gain at all."
     if result.metric is None:
         caption = "How little each candidate changes. Without labels, that is no sign of quality."
-    plots = [Plot(caption, gains.plot, (6.4, max(gains._size[1], 4)))]
+    longest = max(len(str(name)) for name in result.to_frame().index)
+    size = max(6.4, 4 + 0.075 * longest), max(gains._size[1], 4)
+    plots = [Plot(caption, lambda ax: gains.plot(ax).ax_.set_title(""), size)]
     if result._pairs is not None:
         caption = "Cosines before and after. The less the colours overlap, the better."
         plots.append(Plot(caption, MatchDisplay(result).plot))
-    if "bytes" in result.to_frame() and result.metric is not None:
+    if len(results) > 1:
         caption = "Quality against size. The dashed line is the uncompressed score."
         plots.append(Plot(caption, BudgetDisplay(results).plot))
     return plots

@@ -40,9 +40,16 @@ class CorrelationDisplay(Display):
     def from_results(
         cls, results: Any, columns: Sequence[str], *, method: str = "pearson", ax: Any = None
     ) -> Self:
-        """Draw ``columns`` of a table of runs, as taken by :func:`skiso.correlate`.
+        """Draw the correlations between measures over runs.
 
-        ``method`` is "pearson" or "spearman".
+        Parameters
+        ----------
+        results : fitted search, DataFrame or dict
+            The runs, as :func:`skiso.correlate` takes them.
+        columns : list of str
+            The measures.
+        method : {"pearson", "spearman"}, default="pearson"
+            Whether values are correlated, or their ranks.
         """
         check_choice("method", method, ["pearson", "spearman"])
         values = correlate(results, columns, columns)[method]

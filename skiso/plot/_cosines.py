@@ -45,7 +45,15 @@ class CosineDistributionDisplay(Display):
         name: str | None = None,
         ax: Any = None,
     ) -> Self:
-        """Draw the cosines of ``n_pairs`` random pairs of distinct vectors or tokens."""
+        """Draw the cosines of ``n_pairs`` random pairs of distinct vectors or tokens.
+
+        Parameters
+        ----------
+        n_pairs : int, default=20000
+            How many pairs to draw.
+        name : str, optional
+            Its name in the legend, where several share an ``ax``.
+        """
         check_integer("n_pairs", n_pairs, minimum=1)
         X = vectors_of(X, min_rows=2)
         rng = np.random.default_rng(random_state)

@@ -40,7 +40,13 @@ class MatchDisplay(Display):
 
     @classmethod
     def from_comparison(cls, comparison: Comparison, *, ax: Any = None) -> Self:
-        """Draw the result of :func:`skiso.compare`, or an ``AutoCorrector``'s ``comparison_``."""
+        """Draw a comparison.
+
+        Parameters
+        ----------
+        comparison : Comparison
+            The result of :func:`skiso.compare`, or an ``AutoCorrector``'s ``comparison_``.
+        """
         return cls(comparison).plot(ax)
 
     def _draw(self, ax: Any) -> None:

@@ -50,7 +50,15 @@ class MeanVectorDisplay(Display):
     def from_vectors(
         cls, X: Any, *, threshold: float = 3.0, title: str | None = None, ax: Any = None
     ) -> Self:
-        """Draw the mean of vectors or ``Tokens``, and number its outlier dimensions."""
+        """Draw the mean of vectors or ``Tokens``, and number its outlier dimensions.
+
+        Parameters
+        ----------
+        threshold : float, default=3.0
+            The half-width of the band, in standard deviations of all entries.
+        title : str, optional
+            Put above the plot.
+        """
         return cls(*Entries.of(vectors_of(X)), threshold=threshold, title=title).plot(ax)
 
     def _draw(self, ax: Any) -> None:

@@ -34,7 +34,11 @@ tbody th {{ text-align: left; font-weight: normal }}
 .measures td:last-child, .measures thead th:last-child {{ text-align: left }}
 @media (max-width: 40rem) {{
   table {{ font-size: .85rem }} th, td {{ padding: .25rem .4rem }}
-  tbody th {{ white-space: normal }}
+  h1 {{ font-size: 1.25rem }} tbody th {{ white-space: normal; min-width: 9rem }}
+  .measures tr {{ display: flex; flex-wrap: wrap; border-bottom: 1px solid #ddd }}
+  .measures th, .measures td {{ border: 0 }} .measures tr > :first-child {{ flex: 1 }}
+  .measures td:last-child {{ flex: 100%; white-space: normal; color: #555; padding-top: 0 }}
+  .measures thead th:last-child {{ display: none }} .measures table {{ width: 100% }}
 }}
 </style>
 <h1>{title}</h1>

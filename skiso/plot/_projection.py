@@ -80,6 +80,7 @@ class ProjectionDisplay(Display):
         frequencies, words : optional
             Colour by word frequency instead; see :func:`skiso.metrics.frequency_bias`.
         title : str, optional
+            Put above the plot.
         ax : matplotlib axes, optional
         """
         vectors = vectors_of(X, min_rows=2)

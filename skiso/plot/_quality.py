@@ -45,9 +45,16 @@ class IsotropyQualityDisplay(Display):
     def from_results(
         cls, results: Any, isotropy: str, quality: str, *, by: str | None = None, ax: Any = None
     ) -> Self:
-        """Draw two columns of a table of runs, as taken by :func:`skiso.correlate`.
+        """Draw a point for each run.
 
-        ``by`` names a column, or a parameter of a search, to colour the runs by.
+        Parameters
+        ----------
+        results : fitted search, DataFrame or dict
+            The runs, as :func:`skiso.correlate` takes them.
+        isotropy, quality : str
+            The columns for the horizontal and the vertical axis.
+        by : str, optional
+            A column, or a parameter of a search, to colour the runs by.
         """
         table = as_table(results)
         return cls(

@@ -38,7 +38,13 @@ class SpectrumDisplay(Display):
 
     @classmethod
     def from_vectors(cls, X: Any, *, name: str | None = None, ax: Any = None) -> Self:
-        """Draw the spectrum of vectors or ``Tokens``."""
+        """Draw the spectrum of vectors or ``Tokens``.
+
+        Parameters
+        ----------
+        name : str, optional
+            Its name in the legend, where several share an ``ax``.
+        """
         moments = Moments.of(vectors_of(X, min_rows=2))
         if not moments.scatter.any():
             raise ValueError("There is no spectrum to draw: all rows are identical.")

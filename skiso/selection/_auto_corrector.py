@@ -45,6 +45,7 @@ class AutoCorrector(_FitTransformUnlessPairs, TransformerMixin, TwoSided):
     Parameters
     ----------
     task : {"search", "duplicates", "clustering", "classification", "sts", "retrieval"}
+        What the vectors are for, which decides the score and the candidates.
     encoder, candidates, protocol, fit_on, fit_on_language, max_width, cv, metric, n_jobs, \
 random_state, progress, query_prompt, document_prompt, k, precision, exclude, extra_candidates, \
 savable, clusterer, unlabeled, max_bytes, hamming, rescore
@@ -145,7 +146,13 @@ savable, clusterer, unlabeled, max_bytes, hamming, rescore
         corpus: Any = None,
         corpus_language: Any = None,
     ) -> Self:
-        """Compare the candidates and fit the winner. The arguments are those of ``compare``."""
+        """Compare the candidates and fit the winner.
+
+        Parameters
+        ----------
+        X, y, language, groups, corpus, corpus_language
+            As in :func:`compare`.
+        """
         data = {"language": language, "corpus": corpus, "corpus_language": corpus_language}
         comparison = compare(X, y, groups=groups, **data, **self.get_params(deep=False))
         if comparison.best_name is None:
@@ -180,7 +187,13 @@ savable, clusterer, unlabeled, max_bytes, hamming, rescore
 
     @available_if(lambda self: self.max_bytes is not None)
     def decode(self, codes: Any) -> NDArray[Any]:
-        """Return the vectors that codes stand for. Rank them by dot product with the queries."""
+        """Return the vectors that codes stand for. Rank them by dot product with the queries.
+
+        Parameters
+        ----------
+        codes : uint8 array of shape (n, bytes per vector)
+            What ``encode`` gave.
+        """
         check_is_fitted(self)
         if quantizer := last_quantizer(self.transformer_):
             return quantizer.decode(codes)

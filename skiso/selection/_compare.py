@@ -112,6 +112,7 @@ def compare(
     max_width : int, optional
         Find the best vectors of at most this width, and report what that costs.
     cv : int, splitter or iterable of (train, test), default=5
+        The number of folds, or your own. Each fold is scored by a fit on the others.
     groups : array-like of shape (n,), optional
         Rows of one group, such as translations of a text, share a fold and count as one
         observation in the intervals.
@@ -133,7 +134,7 @@ def compare(
         Needed if ``language`` leaves the corpus's languages open.
     query_prompt, document_prompt : str, optional
         For search and retrieval, put before each text, such as "query: " and "passage: ". By
-        default the encoder's prompt, or else those in the model's configuration.
+        default the encoder's prompt, or else what ``encode_query`` and ``encode_document`` use.
     k : int, optional
         How many results of a search count. The default is 10 for search, and all for retrieval.
     precision : float, optional

@@ -77,7 +77,13 @@ class Comparison(Saved):
         return None if self.best_name is None else self._fitted_sides[1]
 
     def threshold_for(self, precision: float | None = None) -> float:
-        """Return the lowest threshold that reaches a ``precision``, or that of the best F1."""
+        """Return the lowest threshold that reaches a ``precision``, or that of the best F1.
+
+        Parameters
+        ----------
+        precision : float, optional
+            The share of the pairs at or above the threshold that should match.
+        """
         if self._pairs is None or not task_class(self.task).has_threshold:
             raise ValueError("Only the winner of task='duplicates' has a threshold.")
         if precision is not None:

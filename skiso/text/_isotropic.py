@@ -54,6 +54,7 @@ class IsotropicEncoder(Saved, Wrapper, TransformerMixin, BaseEstimator):
     Parameters
     ----------
     model : str, path or SentenceTransformer
+        A hub name, a folder or a loaded model.
     recipe : {"v1"}, default="v1"
         A released recipe never changes.
     revision, max_length, batch_size, device, dtype, cache_dir, progress, trust_remote_code

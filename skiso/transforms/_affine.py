@@ -25,6 +25,7 @@ class Affine(VectorTransformer):
     matrix : array-like of shape (n_features, n_outputs)
         For a torch ``Linear`` layer, that is the transpose of its weight.
     bias : array-like of shape (n_outputs,), optional
+        Added after the product.
     mean : array-like of shape (n_features,), optional
         Subtracted first. For vectors far from the origin this keeps digits that the same
         shift, folded into ``bias``, would lose.

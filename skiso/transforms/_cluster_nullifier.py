@@ -39,6 +39,7 @@ class ClusterNullifier(OneToOneFeatureMixin, VectorTransformer):
     Parameters
     ----------
     n_clusters : int, default=7
+        How many k-means clusters the rows are split into.
     n_components : int, default=12
         The components removed per cluster. With 0 each cluster is only centred.
     random_state : int, RandomState or None, default=None

@@ -100,6 +100,7 @@ class CorpusAdapter(TwoSided):
         y : sparse matrix, or list of lists or of dicts, optional
             The queries' relevance, as for ``compare(task="search")``.
         corpus : array-like of shape (n_documents, width)
+            The documents that the queries search.
         relevance : optional
             Another name for ``y``.
         """

@@ -47,6 +47,7 @@ class PairAdapter(TwoSided):
     n_components : int, optional
         Keep this many of the directions that vary most after the map. None keeps the width.
     method : {"closed-form", "contrastive"}, default="closed-form"
+        "contrastive" trains the closed form further, which takes longer and more pairs.
     regularization : float or "auto", default="auto"
         Greater is gentler. For the closed form, "auto" takes the best of 0.1 to 10 on held-out
         training queries. It is 3 where some pairs do not match or the queries are fewer than

@@ -129,7 +129,13 @@ class PerLanguage(OneToOneFeatureMixin, VectorTransformer):
     def transform(
         self, X: Any, language: Any = None, text_ids: ArrayLike | None = None
     ) -> NDArray[Any]:
-        """Correct each row with its language's copy. The arguments are those of ``fit``."""
+        """Correct each row with its language's copy.
+
+        Parameters
+        ----------
+        X, language, text_ids
+            As in ``fit``.
+        """
         X = in_memory(self._check_transform_input(X))
         codes = self._codes(X, check_language(language, len(X)), _text_codes(text_ids, len(X)))
         result = np.empty(X.shape, dtype=working_dtype(X.dtype))

@@ -91,7 +91,13 @@ class Quantizer(OneToOneFeatureMixin, VectorTransformer):
         return np.concatenate(reduce_blocks(self._pack, operator.iadd, X, scale=4 * IN_CACHE))
 
     def decode(self, codes: Any) -> NDArray[Any]:
-        """Return the vectors that packed codes stand for."""
+        """Return the vectors that packed codes stand for.
+
+        Parameters
+        ----------
+        codes : uint8 array of shape (n, bytes per vector)
+            What ``encode`` gave.
+        """
         check_is_fitted(self)
         codes = check_codes(codes, self.bytes_per_vector_)
         return self._values(self._unpack(codes)[:, : self.n_features_in_])

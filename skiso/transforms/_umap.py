@@ -27,6 +27,7 @@ class UMAPReducer(VectorTransformer):
     Parameters
     ----------
     n_components : int, default=10
+        The output's width.
     n_neighbors : int, default=15
         ``fit`` needs more rows than this, and at least ``n_components + 2``.
     min_dist : float, default=0.1

@@ -34,6 +34,7 @@ class Whitener(MomentsTransformer):
     n_components : int, optional
         Keep only this many top directions. None keeps the full width, which ZCA requires.
     method : {"pca", "zca"}, default="pca"
+        "pca" gives the principal directions as columns. "zca" turns them back, keeping the basis.
     center : bool, default=True
         If False, nothing is subtracted and the second moment about the origin stands in
         for the covariance, as in a truncated SVD.

@@ -70,7 +70,7 @@ def test_plain_files_get_commands_with_their_own_options(folder):
     found, commands = advice(
         'skiso diagnose "./-it\'s.csv" --column vector=v --queries queries.npy'
     )
-    assert "in capitals" in found["findings"][-1]
+    assert "For JUDGEMENTS.tsv, give" in found["findings"][-1]
     Path("JUDGEMENTS.tsv").write_text("".join(f"{row}\td{row}\t1\n" for row in range(120)))
     commands = [own for own in commands if "PAIRS.csv" not in own]
     assert all("--column vector=v" in own for own in commands)
