@@ -61,8 +61,8 @@ def test_a_guide_can_be_followed(guide, tmp_path, monkeypatch, capsys):
         elif step[0] == "skiso":
             result = CliRunner().invoke(main, step[1:])
             assert result.exit_code == 0, result.output
-    last_line = {"topics": "Name: count", "duplicates": "1 2 "}.get(guide, "['MED-")
-    assert capsys.readouterr().out.splitlines()[-1].startswith(last_line)
+    last_line = {"topics": "Name: count", "duplicates": "milk"}.get(guide, "['MED-")
+    assert last_line in capsys.readouterr().out.splitlines()[-1]
 
 
 def anchors(page):

@@ -8,7 +8,8 @@ import numpy as np
 
 from skiso.text import TextEncoder
 from skiso.text._forward import encode_batches
-from skiso.text._tower import Tower, route_of, tells_sides_apart
+from skiso.text._sides import route_of, tells_sides_apart
+from skiso.text._tower import Tower
 
 # Of different lengths, so that a batch is padded.
 PROBES = ["A short text, to see what comes out.", "¿Y ésta?"]

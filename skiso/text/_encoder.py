@@ -26,7 +26,8 @@ from skiso.text._forward import Encoded, Settings, encode_batches
 from skiso.text._layers import check_layers, group_layers
 from skiso.text._models import COMMITS, Loaded, is_name, load_model
 from skiso.text._shared import clone_sharing_model, text_input_tags
-from skiso.text._tower import Tower, own_prompt, tells_sides_apart
+from skiso.text._sides import own_prompt, tells_sides_apart
+from skiso.text._tower import Tower
 from skiso.text._weights import marked
 
 _HELD_VALUES = 2**26
@@ -298,10 +299,7 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
         prompt = self.prompt
         if prompt is None:
             check_choice("prompt_name", self.prompt_name, [*model.prompts, None])
-            named = self.prompt_name is not None
-            prompt = (
-                (model.prompts[self.prompt_name] or "") if named else own_prompt(model, self.side)
-            )
+            prompt = own_prompt(model, self.side, self.prompt_name)
         side = self.side if self.side and tells_sides_apart(model) else None
         is_own = self.output == "sentence" and self.layers is None and self.special_tokens is None
         special = self.special_tokens or ("keep" if self.output == "sentence" else "drop")

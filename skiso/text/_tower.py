@@ -11,45 +11,10 @@ from typing import Any
 
 from skiso._core.compose import Side
 from skiso.text._models import MODEL_LOCK
+from skiso.text._sides import is_stock, modules_for
 
 _TEXTS_PER_COUNT = 1024
-_PROMPT_NAMES = {None: (), "query": ("query",), "document": ("document", "passage", "corpus")}
 _PLACEHOLDER = "\ue000"  # For private use, so in no template.
-
-
-def own_prompt(model: Any, side: Side | None) -> str:
-    """The prompt that ``encode``, ``encode_query`` or ``encode_document`` would choose."""
-    names = (name for name in _PROMPT_NAMES[side] if name in model.prompts)
-    return model.prompts.get(next(names, model.default_prompt_name)) or ""
-
-
-def tells_sides_apart(model: Any) -> bool:
-    """Whether queries and documents can differ in more than their prompts."""
-    first = model[0]
-    limits = "query_length", "document_length", "query_expansion"
-    return (
-        "task" in model.get_model_kwargs()
-        or not is_stock(first)
-        or any(getattr(first, name, None) for name in limits)
-        or "task" in str(getattr(getattr(first, "processor", None), "chat_template", ""))
-    )
-
-
-def is_stock(module: Any) -> bool:
-    return type(module).__module__.startswith("sentence_transformers.")
-
-
-def route_of(router: Any, side: Side | None) -> str:
-    """A Router's choice for text, in the order of precedence that it documents."""
-    keys = (side, "text"), (side, None), (None, "text"), (None, None)
-    routes = [router.route_mappings.get(key) for key in keys] + [side, "text"]
-    for route in [*routes, None if side else router.default_route]:
-        if route in router.sub_modules:
-            return str(route)
-    raise ValueError(
-        f"This model's Router has no route for side={side!r}; its routes are "
-        f"{list(router.sub_modules)}."
-    )
 
 
 class Tower:
@@ -57,11 +22,13 @@ class Tower:
 
     def __init__(self, model: Any, side: Side | None, *, templated: bool = True) -> None:
         self.model, self._side = model, side
-        self.modules = _flattened(list(model), side)
+        self.modules = modules_for(list(model), side)
         first = self.modules[0]
         self.tokenizer: Any = getattr(first, "tokenizer", None)
         self.reader: Any = first if self.tokenizer is not None and _reads_as_stock(first) else None
-        self.has_template = templated and "message" in getattr(self.reader, "modality_config", ())
+        with MODEL_LOCK:  # Another thread may be running the model without its template.
+            kinds = getattr(self.reader, "modality_config", ())
+        self.has_template = templated and "message" in kinds
 
     @property
     def task(self) -> dict[str, Any]:
@@ -266,15 +233,3 @@ def _reads_as_stock(module: Any) -> bool:
         return bool(own == stock)
     except Exception:  # Someone else's code, asked for what it may not offer.
         return False
-
-
-def _flattened(modules: list[Any], side: Side | None) -> list[Any]:
-    from sentence_transformers.base.modules import Router
-
-    flat = []
-    for module in modules:
-        if isinstance(module, Router):
-            flat += _flattened(list(module.sub_modules[route_of(module, side)]), side)
-        else:
-            flat.append(module)
-    return flat
