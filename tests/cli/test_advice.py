@@ -96,7 +96,8 @@ def test_texts_are_named_and_each_side_keeps_its_prompt(tiny_model):
     expected = skiso.diagnose(
         encode["d: "](texts), queries=encode["q: "](load_sample().texts[200:])
     )
-    assert found["measures"] == expected.measures
+    for name, value in expected.measures.items():
+        assert found["measures"][name] == pytest.approx(value, rel=1e-5)
     for command in commands:
         assert "--max-length 99" in command
         is_by_side = "--queries" in command

@@ -13,11 +13,12 @@ from sklearn.pipeline import make_pipeline
 import skiso
 from skiso import TextEncoder
 from skiso.cli import main
+from skiso.datasets import load_sample
 from skiso.exceptions import OptionError
 from skiso.text import _models
 from tests.text.families import reference, save_family, save_plain
 
-TEXTS = ["the cat", "a dog barks", "rain"] * 4
+TEXTS = ["the cat", "a dog barks", "rain", *load_sample().texts[:9]]
 OLD, NEW = "a" * 40, "b" * 40
 
 
