@@ -136,11 +136,12 @@ def isoscore(X):
     return lambda: skiso.metrics.isoscore(X), peers, lambda a, b, _: f"{a:.6f} and {b:.6f}"
 
 
-def encoder(**options):
+def encoder(*, loaded=False, **options):
     def job(X):
         texts = shuffled(fetch_stsb("en").texts, len(X) // 800)
         model = SentenceTransformer(MBERT, device="cpu")
-        ours = skiso.TextEncoder(MBERT, device="cpu", progress=False, **options)
+        source = {"model": model} if loaded else {"model": MBERT, "device": "cpu"}
+        ours = skiso.TextEncoder(**source, progress=False, **options)
         ours.transform(texts if ours.memory_cache else texts[:1])
 
         def check(ours, theirs):
@@ -202,6 +203,7 @@ JOBS = {
     "isoscore": isoscore,
     "TextEncoder, 250 texts": encoder(memory_cache=False),
     "TextEncoder, cached": encoder(),
+    "TextEncoder, cached, a loaded model": encoder(loaded=True),
     "TextEncoder, bfloat16": encoder(memory_cache=False, dtype="bfloat16"),
     "compare, 10,000 pairs": compare,
 }

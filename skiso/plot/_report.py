@@ -25,7 +25,7 @@ def html_report(
     X: Any,
     language: Any = None,
     *,
-    title: str = "Embedding geometry",
+    title: str | None = None,
     diagnosis: Diagnosis | None = None,
     queries: Any = None,
 ) -> str:
@@ -38,8 +38,8 @@ def html_report(
         verdict, the table and the plots, and takes only ``title``.
     language, queries
         As in :func:`skiso.diagnose`.
-    title : str, default="Embedding geometry"
-        The page's heading.
+    title : str, optional
+        The page's heading. By default it is "Embedding geometry", or names the compared task.
     diagnosis : Diagnosis, optional
         ``diagnose(X, language)``, if it is already at hand.
 
@@ -51,7 +51,7 @@ def html_report(
     4
     """
     if isinstance(X, Comparison):
-        return comparison_page([X], title, python_steps(X))
+        return comparison_page([X], title or f"Corrections for {X.task}", python_steps(X))
     samples = check_samples(X)
     diagnosis = diagnosis or diagnose(samples, language, queries=queries)
     vectors, labels = vectors_of(samples), check_language(language, len(samples))
@@ -60,7 +60,7 @@ def html_report(
     if queries is not None:
         queries = _some(vectors_of(check_samples(queries)), _PLOTTED_ROWS // 2)
     return page(
-        title,
+        title or "Embedding geometry",
         "<h2>Findings</h2>",
         diagnosis._findings_html(),
         "<h2>Plots</h2>",

@@ -148,3 +148,4 @@ def test_pages_without_a_winner_and_from_python():
     assert "<i>" not in Path("page.html").read_text()
     exec(*on_the_page("page.html"), {"skiso": skiso, "result": result})
     assert isinstance(skiso.load("best.skiso")[0], skiso.Whitener)
+    assert "<h1>Corrections for sts</h1>" in skiso.plot.html_report(result)
