@@ -11,6 +11,7 @@ from skiso.cli._commands import OF_THIS_RUN, READING, command, given
 from skiso.cli._saved import required_languages, takes_texts
 from skiso.selection._candidates import NO_CHANGE
 from skiso.selection.tasks import task_class
+from skiso.transforms._document_map import DocumentMap
 from skiso.transforms._quantizer import last_quantizer
 
 
@@ -50,6 +51,8 @@ def shipping_steps(
         )
     own = steps_of(sides.document, "document")
     if takes_texts(own) and not required_languages(own):
-        export = command("export", saved, "-o", f"{saved.stem}-model", repeating=OF_THIS_RUN[2:])
-        steps.append(("Or export a model for sentence-transformers", export))
+        what, words = "Or export a model for sentence-transformers", ["-o", f"{saved.stem}-model"]
+        if any(isinstance(step, DocumentMap) for step in own):  # Which only skiso can run.
+            what, words = "Or export a model for the queries", ["--queries", "-o", "query-model"]
+        steps.append((what, command("export", saved, *words, repeating=OF_THIS_RUN[2:])))
     return steps

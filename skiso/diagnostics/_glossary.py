@@ -9,7 +9,10 @@ class Entry(NamedTuple):
 
 
 # The ranges are the lowest and highest that benchmarks/advice.py finds, rounded outwards.
-USUAL = "Usual: the range that two tuned encoders of width 384 have over six collections of texts."
+USUAL = (
+    "Usual: the range that two tuned encoders of width 384 have over six collections of texts.\n"
+    "It is no target: vectors inside it can still gain from a correction."
+)
 
 GLOSSARY = {
     "rows": Entry("How many vectors there are", "any"),

@@ -201,7 +201,7 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
         if self.output != "sentence" and (deferred := self._defer(loaded, settings, texts)):
             return deferred
         rows = self._rows(loaded, settings, texts, range(len(texts)))
-        warn_of_truncation([row.cut_to for row in rows])
+        warn_of_truncation(texts, [row.cut_to for row in rows])
         if self.output == "sentence":
             return np.concatenate([row.vectors for row in rows])
         return as_tokens(rows, loaded.model, settings)
@@ -218,7 +218,7 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
         lengths = np.minimum(counts, limit or counts)
         if lengths.sum() <= most:
             return None
-        warn_of_truncation(np.where(counts > lengths, lengths, 0).tolist(), stacklevel=5)
+        warn_of_truncation(texts, np.where(counts > lengths, lengths, 0).tolist(), stacklevel=5)
         if settings.special_tokens == "drop" and not tower.has_template:
             lengths -= tower.tokenizer.num_special_tokens_to_add()
         quiet = copy.copy(self).set_params(progress=False)
@@ -361,11 +361,12 @@ def _check_finite(batch: dict[str, Encoded], texts: list[str], numbers: Any) -> 
             )
 
 
-def warn_of_truncation(cut_to: list[int], stacklevel: int = 4) -> None:
+def warn_of_truncation(texts: list[str], cut_to: list[int], stacklevel: int = 4) -> None:
+    """Names a text and not its row, which means little once queries and documents are joined."""
     if limit := max(cut_to):
         n_cut = len(cut_to) - cut_to.count(0)
         message = (
-            f"{n_cut} of {len(cut_to)} texts were truncated to {limit} tokens "
-            f"(the first is row {cut_to.index(limit)}). Split them or raise max_length."
+            f"{n_cut} of {len(cut_to)} texts were truncated to {limit} tokens (the first begins "
+            f"{texts[cut_to.index(limit)][:40]!r}). Split them or raise max_length."
         )
         warnings.warn(TruncationWarning(message, n_cut, limit), stacklevel=stacklevel)

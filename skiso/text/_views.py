@@ -44,7 +44,7 @@ def encode_views(
     each = [view._settings() for view in encoders.values()]
     settings = replace(each[0], layers=tuple(group for view in each for group in view.layers))
     rows = encoder._rows(loaded, settings, texts, range(len(texts)))
-    warn_of_truncation([row.cut_to for row in rows])
+    warn_of_truncation(texts, [row.cut_to for row in rows])
 
     width = rows[0].vectors.shape[1] // len(encoders)
     views = {}

@@ -7,15 +7,20 @@ import shutil
 from html import unescape
 from pathlib import Path
 
+import click
 import faiss
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose
+from sentence_transformers import SentenceTransformer
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import Bunch
 
 import skiso
 from skiso.cli import main
+from skiso.cli._shipping import shipping_steps
 from skiso.datasets import load_sample
 from tests.helpers import blobs, graded_pairs, search_data
 
@@ -127,6 +132,21 @@ def test_the_page_of_a_search_ships_its_winner(folder):
     assert best.best_name_ == result["best_name"]
     assert_allclose(np.load("corrected.npy"), best.transform(folder[1]), atol=1e-4)
     assert_allclose(np.load("corrected-queries.npy"), best.transform_queries(folder[0]), atol=1e-4)
+
+
+def test_moved_documents_ship_with_a_query_model_that_needs_no_skiso(tiny_model):
+    pairs = load_sample().pairs
+    adapter = make_pipeline(skiso.TextEncoder(tiny_model), skiso.CorpusAdapter())
+    winner = skiso.PairSimilarity(adapter).fit(pairs)
+    skiso.save(winner, "best.skiso")
+    result = Bunch(task="retrieval", best_name="moved", best_estimator=winner.transformer_)
+    result.best_query_estimator = winner.query_transformer_
+    with click.Context(main.commands["compare"]):
+        files = dict.fromkeys(["second", "corpus", "queries"])
+        steps = shipping_steps(result, Path("pairs.csv"), Path("best.skiso"), files)
+    paste(steps[-1][1])
+    found = SentenceTransformer("query-model").encode(["A query."])
+    assert_allclose(found, winner.transform_queries(["A query."]), atol=1e-4)
 
 
 def test_the_page_of_a_budget_fills_an_index(folder):

@@ -62,7 +62,7 @@ def test_a_pipeline_holds_a_batch_at_a_time(held, batches):
 
 
 def test_truncation_is_reported_once_and_at_once(batches):
-    with pytest.warns(UserWarning, match=r"of 122 texts.*first is row 1") as caught:
+    with pytest.warns(UserWarning, match=f"of 122 texts.*first begins '{TEXTS[1][:9]}") as caught:
         tokens = TextEncoder(MINILM, output="tokens", max_length=6).transform(TEXTS)
     assert (len(caught), batches) == (1, [])
     assert tokens.lengths.max() == 4

@@ -103,7 +103,7 @@ def test_an_empty_text_gives_a_finite_vector(mode, texts):
 def test_truncation_is_counted_even_from_the_cache(layers):
     texts = ["one two three", "one two three four", "one two three five", "one two three four"]
     for _ in range(2):
-        with pytest.warns(UserWarning, match=r"3 of 4 texts .* 5 tokens \(the first is row 1"):
+        with pytest.warns(UserWarning, match=r"3 of 4 texts .* 5 tokens .* 'one two three four'"):
             vectors = TextEncoder(MINILM, max_length=5, layers=layers).transform(texts)
         assert_allclose(vectors, vectors[[0] * 4], atol=1e-5)
 
