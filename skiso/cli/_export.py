@@ -60,6 +60,7 @@ def export(
     from skiso.cli._saved import required_languages, takes_texts
     from skiso.export._files import write_index, write_map, write_model
     from skiso.export._stages import after_encoder
+    from skiso.transforms._document_map import DocumentMap
     from skiso.transforms._quantizer import last_quantizer
 
     estimator = skiso.load(saved, trust_remote_code=trust_remote_code)
@@ -103,6 +104,8 @@ def export(
                 note(
                     "This is the documents' map. Queries have their own: export it with --queries."
                 )
+    if is_folder and any(isinstance(step, DocumentMap) for step in steps):
+        note("Only documents need skiso. For a model of the queries that does not, add --queries.")
     report(
         as_json,
         {"to": target, "output": str(output), "difference": written.difference},

@@ -66,7 +66,8 @@ class Source:
             (first,), batches = peek(read_batches(own, kinds, options), 1)
         note(f"Reading {_described(first)} from {path}{_roles(first)}.")
         if first.left:
-            note(f"Left behind: {', '.join(first.left[:12])}{', ...' * (len(first.left) > 12)}.")
+            left = ", ".join(first.left[:12]) + ", ..." * (len(first.left) > 12)
+            note(f"Not copied to the output: {left}.")
         return (self._finished(batch, path, texts) for batch in batches)
 
     def read_samples(self, path: Path, *, or_pairs: bool = True) -> Bunch:
@@ -113,7 +114,7 @@ def _suggesting_a_model() -> Iterator[None]:
     except WrongKindError as error:
         if Option("columns", {"vector": ...}) not in error.args:
             raise
-        raise OptionError(*error.args, " For texts, give --model.") from None
+        raise OptionError("For texts, give --model. For vectors: ", *error.args) from None
 
 
 def _described(data: Bunch) -> str:

@@ -14,8 +14,11 @@ from skiso.diagnostics._findings import Remedy
 _QUERIES, _JUDGEMENTS, _PAIRS = "QUERIES.csv", "JUDGEMENTS.tsv", "PAIRS.csv"
 _STAND_INS = {
     _QUERIES: f" For {_QUERIES}, give a file of your queries.",
-    _JUDGEMENTS: f" For {_JUDGEMENTS}, give lines of a query's id, a document's id and a grade.",
-    _PAIRS: f" For {_PAIRS}, give rows of two samples and a yes or no.",
+    _JUDGEMENTS: (
+        f" In {_JUDGEMENTS}, each line has a query's id, the id of a document that answers it, "
+        "and 1. In a file without ids, the rows are numbered from 0."
+    ),
+    _PAIRS: f" In {_PAIRS}, each row has the two of a pair, and yes if they are the same, else no.",
 }
 
 

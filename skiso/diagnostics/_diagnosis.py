@@ -60,7 +60,10 @@ class Diagnosis:
     def _table(self) -> pd.DataFrame:
         table = self.to_frame().map(_cell)
         entries = pd.DataFrame([GLOSSARY[name] for name in table.index], table.index)
-        return pd.concat([table, entries[["usual", "meaning"]]], axis=1)
+        entries[""] = [GLOSSARY[name].mark(value) for name, value in self.measures.items()]
+        table = table if self.by_language else table.rename(columns={"all": "value"})
+        parts = table.iloc[:, :1], entries[""], table.iloc[:, 1:], entries[["usual", "meaning"]]
+        return pd.concat(parts, axis=1)
 
     def _advice(self) -> list[tuple[str, list[str]]]:
         lines = itertools.chain(self.commands, itertools.repeat([]))

@@ -6,6 +6,7 @@ Each remedy here gained in a benchmark: see "What diagnose advises" in docs/resu
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from skiso.diagnostics._glossary import GLOSSARY
 from skiso.diagnostics._measures import Measures
 from skiso.diagnostics._rows import MIN_NEIGHBOUR_ROWS, N_NEIGHBOURS
 
@@ -66,7 +67,8 @@ def _cone(m: Measures) -> Iterator[Finding]:
     yield Finding(
         f"The vectors {shape}: {cosine} So a cosine of that size means unrelated, and a threshold "
         "from another model will not fit. Subtracting the documents' mean tends to make search "
-        "worse. What helps is to give the queries a mean of their own, and to mark down hubs."
+        "worse. What helps is to give the queries a mean of their own, and to lower the scores of "
+        "hubs, the documents that are near to too many queries."
         + " If the model was not tuned for similarity, whiten it gently instead."
         * is_narrow,
         ("hubs", "zca") if is_narrow else ("hubs",),
@@ -120,8 +122,9 @@ def _bits(m: Measures) -> Iterator[Finding]:
         return
     loss = "much" if bits < 0.7 * width else "some"
     yield Finding(
-        f"{found}: the rest are the same in most rows. A binary index, which is 32 times smaller, "
-        f"would lose {loss} quality needlessly. Centre and rotate the vectors first.",
+        f"{found}: the rest are the same in most rows. {_how_usual(m, 'informative_sign_bits')}If "
+        f"you want a binary index, which is 32 times smaller, it would lose {loss} quality "
+        "needlessly. Centre and rotate the vectors first.",
         ("bytes",),
     )
 
@@ -129,17 +132,14 @@ def _bits(m: Measures) -> Iterator[Finding]:
 def _gap(m: Measures) -> Iterator[Finding]:
     if (gap := m.get("query_gap")) is None:
         return
-    found = (
-        f"a random query and document have a cosine of {m['query_document_cosine']:z.2f}, and the "
-        f"mean query is {gap:.2f} times as far from the mean document as two documents are apart."
-    )
+    found = f"their means differ by {gap:.0%} of the usual distance between two documents."
     if gap < 0.2:
         yield Finding(f"Queries and documents lie together: {found}")
         return
     yield Finding(
-        f"Queries lie apart from the documents: {found} Documents that merely resemble a query in "
-        "style can then outrank those that answer it. Giving each side its own mean closes the "
-        "gap, and more often helps than harms.",
+        f"Queries lie apart from the documents: {found} {_how_usual(m, 'query_gap')}Documents that "
+        "merely resemble a query in style can outrank those that answer it. Giving each side its "
+        "own mean closes the gap, and more often helps than harms.",
         ("hubs",),
     )
 
@@ -156,19 +156,16 @@ def _hubs(m: Measures, hubs: Named) -> Iterator[Finding]:
         yield Finding(f"Nearest neighbours show no strong hubs. {found}")
         return
     yield Finding(
-        f"A few hubs are near to very many others. {found} Hubs turn up in searches where they do "
-        "not belong. Delete any that are boilerplate, and mark down the rest with a sample of "
-        "your queries.",
+        f"A few hubs are near to very many others. {_how_usual(m, 'hubness')}{found} Hubs turn up "
+        "in searches where they do not belong. Delete any that are boilerplate. From a sample of "
+        "your queries, skiso can learn to lower the scores of the rest.",
         ("hubs",),
     )
 
 
 def _copies(m: Measures, copies: Named) -> Iterator[Finding]:
     def examples(are_equal: bool) -> str:
-        return "; ".join(
-            f"{_quoted(own['name'], own['row'])} and {_quoted(own['other_name'], own['other_row'])}"
-            for own in [own for own in copies if own["equal"] == are_equal][:2]
-        )
+        return "; ".join([_both(own) for own in copies if own["equal"] == are_equal][:2])
 
     if n_repeats := m["duplicate_rows"]:
         named = f", such as {examples(True)}" if examples(True) else ""
@@ -179,7 +176,7 @@ def _copies(m: Measures, copies: Named) -> Iterator[Finding]:
     if share := m["near_copy_share"]:
         yield Finding(
             f"About {share:.1%} of the rows have a near copy, such as {examples(False)}. These "
-            "also crowd out other results. To find the cosine from which you can merge two rows, "
+            "also crowd out other results. To find the cosine above which you can merge two rows, "
             "mark a few hundred close pairs as the same or not.",
             ("duplicates",),
         )
@@ -235,6 +232,17 @@ def _too_few_rows(m: Measures, by_language: dict[Any, Measures]) -> Iterator[str
             f"Too few rows for measures of neighbours, which need {MIN_NEIGHBOUR_ROWS} distinct "
             "ones. The mean cosine and the odd dimensions are rough too."
         )
+
+
+def _how_usual(m: Measures, name: str) -> str:
+    return "" if GLOSSARY[name].mark(m[name]) else "That is usual. "
+
+
+def _both(copy: dict[str, Any]) -> str:
+    first, second = (_quoted(copy[f"{own}name"], copy[f"{own}row"]) for own in ("", "other_"))
+    if first == second:
+        return f"{first} (rows {copy['row']} and {copy['other_row']})"
+    return f"{first} and {second}"
 
 
 def _distinct(m: Measures) -> int:

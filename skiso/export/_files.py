@@ -18,7 +18,6 @@ from skiso.export._onnx import to_onnx
 from skiso.export._sentence_transformer import from_texts, to_sentence_transformer
 from skiso.export._stages import after_encoder, normalized, vector_stages
 from skiso.transforms import Affine
-from skiso.transforms._document_map import DocumentMap
 from skiso.transforms._quantizer import codes_of, last_quantizer
 from skiso.transforms._unit_length import UnitLength
 
@@ -51,11 +50,6 @@ def write_model(estimator: Step, path: Path, model: Any, language: Any, normaliz
     usage = "SentenceTransformer loads it, with or without skiso."
     if not is_stock:
         usage = "SentenceTransformer loads it with skiso installed and trust_remote_code=True."
-    if any(isinstance(step, DocumentMap) for step in steps_of(sides.document, "document")):
-        usage += (
-            " Only documents need skiso, once and offline, since each gets a correction of its "
-            "own. For serving, export the queries' side alone: it needs no skiso."
-        )
     if sides.differ:
         usage += " Call encode_query for queries and encode_document for documents."
     return Written(usage, float(difference))

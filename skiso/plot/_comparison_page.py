@@ -21,6 +21,22 @@ _COLUMNS = {
     "width": "the number of dimensions",
     "seconds": "the time of one fit",
 }
+_SCORES = {
+    "ndcg": "nDCG is 100 when a query's first results are the best ones, in the best order.",
+    "map": "MAP is 100 when a query's relevant documents all come before the others.",
+    "mrr": "MRR is 100 when the first result is relevant, and 50 when only the second is.",
+    "auc": "AUC is how often a matching pair has a higher cosine than one that does not match.",
+    "spearman": "Spearman's correlation is 100 when cosines order the pairs as their scores do.",
+    "ami": "Adjusted mutual information is 100 when the clusters are the labels, and 0 by chance.",
+}
+_WINNERS = {
+    "pair whitening": "Pair whitening damps the directions in which matching texts differ.",
+    "contrastive": "A contrastive map is trained to bring matching texts together.",
+    "class whitening": "Class whitening damps what differs between rows with the same label.",
+    "neighbour whitening": "Neighbour whitening damps what differs between near neighbours.",
+    "ZCA": "ZCA evens out how much the vectors vary in each direction.",
+    "+ documents": "Documents are also moved towards their queries, and hubs are marked down.",
+}
 
 
 def comparison_page(results: Sequence[Comparison], title: str, steps: list[Step]) -> str:
@@ -31,7 +47,11 @@ def comparison_page(results: Sequence[Comparison], title: str, steps: list[Step]
     return page(
         title,
         element("p", result.verdict, "verdict"),
-        *(element("p", note) for note in [result._heading(), *result.notes]),
+        *(
+            element("p", note)
+            for note in [_terms(result), result._heading(), *result.notes]
+            if note
+        ),
         *(["<h2>Ship it</h2>", *shipping] if steps else []),
         "<h2>Plots</h2>",
         figures(_plots(results)),
@@ -40,6 +60,12 @@ def comparison_page(results: Sequence[Comparison], title: str, steps: list[Step]
         element("p", f"Columns. {legend[0].upper()}{legend[1:]}."),
         *(element("p", note) for note in result._notes() if note not in result.notes),
     )
+
+
+def _terms(result: Comparison) -> str:
+    """What the winner's name and the score mean, where the name does not say."""
+    terms = [own for name, own in _WINNERS.items() if name in (result.best_name or "")]
+    return " ".join([*terms, _SCORES.get((result.metric or "").partition("@")[0], "")]).strip()
 
 
 def python_steps(result: Comparison) -> list[Step]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from skiso._core.base import Saved
 from skiso._core.compose import Step
 from skiso._core.params import check_real
+from skiso.selection._candidates import NO_CHANGE
 from skiso.selection._threshold import best_threshold
 from skiso.selection.tasks import task_class
 
@@ -107,7 +108,8 @@ class Comparison(Saved):
         ``isotropy``            the IsoScore of the scored rows
         ``width``, ``seconds``  the output's width; the time of one fit and transform, in which
                                 only the first of the linear candidates pays for the moments
-        ``note``                why it failed, when its other cells are missing, or a warning
+        ``note``                why it failed, when its other cells are missing, or a warning.
+                                Only the warnings of the winner and of no change are printed
         ======================= ===============================================================
         """
         return self._results.copy()
@@ -116,7 +118,7 @@ class Comparison(Saved):
         lines = [*self._notes(), "", self.verdict]
         wrapped = [textwrap.fill(line, 100, subsequent_indent="  ") for line in lines]
         table = self._table().to_string(index_names=False)
-        return "\n".join([self._heading(), "", table, *wrapped, self.code or ""]).rstrip()
+        return "\n".join([self._heading(), "", table, *wrapped, self._python()]).rstrip()
 
     def _repr_html_(self) -> str:
         def paragraph(text: str, tag: str = "p") -> str:
@@ -124,7 +126,12 @@ class Comparison(Saved):
 
         parts = [paragraph(self._heading()), self._table().to_html(index_names=False)]
         parts += [paragraph(line) for line in (*self._notes(), self.verdict)]
-        return "".join([*parts, paragraph(self.code, "pre") if self.code else ""])
+        return "".join([*parts, paragraph(self._python(), "pre") if self.code else ""])
+
+    def _python(self) -> str:
+        if self.code and self.best_query_estimator is not self.best_estimator:
+            return f"# Send queries through best_query_estimator.\n{self.code}"
+        return self.code or ""
 
     def _score_title(self) -> str:
         name, at, k = (self.metric or "").partition("@")
@@ -146,7 +153,10 @@ class Comparison(Saved):
         legend = ["* A gain that is clear after allowing for the number of candidates."] * int(
             marked
         )
-        by_note = self._results[self._results["note"] != ""].groupby("note", sort=False)
+        notes = self._results["note"]
+        is_of_a_loser = ~notes.index.isin([self.best_name, NO_CHANGE])
+        notes = notes[(notes != "") & ~(notes.str.startswith("warning") & is_of_a_loser)]
+        by_note = notes.groupby(notes, sort=False)
         own = [f"{'; '.join(rows.index)}: {note}" for note, rows in by_note]
         return [*legend, *own, *self.notes]
 

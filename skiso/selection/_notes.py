@@ -55,7 +55,7 @@ def on_defaults(run: Run, case: Situation) -> Iterator[str]:
 
 def on_winner(run: Run, winner: Candidate, sides: Sides, vectors: Any) -> Iterator[str]:
     if sides.differ:
-        yield "The winner has two sides, and queries need their own (Python: best_query_estimator)."
+        yield "The winner has two sides: one correction for queries, and one for documents."
     if winner.is_supervised and run.task.trains_on_labels:
         yield (
             "The winner was fitted on these labels. To test a classifier on the same rows, refit "

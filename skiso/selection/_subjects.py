@@ -14,7 +14,7 @@ from skiso.selection._candidates import NO_CHANGE, Candidate
 from skiso.selection._run import Run, Trial
 from skiso.selection._splits import MIN_SCORED_ROWS, make_splits
 from skiso.selection._statistics import paired_differences
-from skiso.selection._verdict import points, within
+from skiso.selection._verdict import effect, within
 from skiso.selection._views import View
 
 _N_SUBJECTS, _MIN_QUERIES = 12, 120
@@ -61,13 +61,13 @@ def review(
     rival = NO_CHANGE if NO_CHANGE in plain else plain[0]
     if (found := _on_new_subjects(run, tried[rival], tried[name], views)) is None:
         return None, []
-    against = f" against {rival!r}" * (rival != NO_CHANGE)
+    against = f" against the best without judgements, {rival!r}" * (rival != NO_CHANGE)
     gain = table["score"][name] - table["score"][rival]
     if found["high"] < 0 and _NEW_SHARE * found["difference"] + (1 - _NEW_SHARE) * gain < 0:
-        return f"on subjects that it was not fitted on it loses {points(found, -1)}{against}", []
+        return f"on subjects that it was not fitted on it {effect(found)}{against}", []
     return None, [
-        f"Fitted on half of the queries' subjects, the winner gains {points(found)}{against} on "
-        "the other half."
+        "New subjects: the queries were clustered, and the winner fitted on half of the clusters. "
+        f"On the other half it {effect(found)}{against}."
     ]
 
 
@@ -79,8 +79,8 @@ def on_shared_documents(run: Run, before: Trial, after: Trial) -> Iterator[str]:
     if is_apart.all():
         return
     shared = (
-        f"{np.mean(~is_apart):.0%} of the scored queries share a relevant document with a "
-        "training query"
+        f"New documents: {np.mean(~is_apart):.0%} of the scored queries share a relevant document "
+        "with a training query"
     )
     units = run.units[run.scored][is_apart]
     if len(np.unique(units)) < MIN_SCORED_ROWS:
@@ -94,7 +94,7 @@ def on_shared_documents(run: Run, before: Trial, after: Trial) -> Iterator[str]:
         for name, own in (("before", before), ("after", after))
     }
     gain = paired_differences(trials, units, None, run.task.seed).iloc[1]
-    yield f"{shared}. On the other {len(np.unique(units)):,}, the winner gains {points(gain)}."
+    yield f"{shared}. On the {len(np.unique(units)):,} that do not, the winner {effect(gain)}."
 
 
 def _apart(run: Run, train: Rows, test: Rows) -> NDArray[np.bool_]:

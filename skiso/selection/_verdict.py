@@ -61,9 +61,9 @@ def _narrowest_loss(allowed: pd.DataFrame, budget: Budget) -> tuple[str | None, 
         return None, f"No winner: no candidate gave vectors of {budget}."
     best = str(allowed["score"].idxmax())
     row = allowed.loc[best]
-    effect = f"costs {points(row, sign=-1)}" if row["difference"] < 0 else f"gains {points(row)}"
     verdict = (
-        f"Use {best!r}: it is the best of {budget}, and {effect} against the full-width input."
+        f"Use {best!r}: it is the best of {budget}, and {effect(row, 'costs')} against the "
+        "full-width input."
     )
     if pd.notna(row.get("kept")):
         verdict += f" In {row['bytes']} bytes it keeps {row['kept']:.1%} of the score."
@@ -81,6 +81,10 @@ def within(results: pd.DataFrame, budget: Budget) -> pd.DataFrame:
         [budget.allows(row["width"], row.get("bytes")) for _, row in scored.iterrows()]
     ]
     return allowed.drop(NO_CHANGE, errors="ignore") if budget.hamming else allowed
+
+
+def effect(row: pd.Series, loses: str = "loses") -> str:
+    return f"{loses} {points(row, sign=-1)}" if row["difference"] < 0 else f"gains {points(row)}"
 
 
 def points(row: pd.Series, sign: int = 1) -> str:

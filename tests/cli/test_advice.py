@@ -75,7 +75,7 @@ def test_plain_files_get_commands_with_their_own_options(folder):
     found, commands = advice(
         'skiso diagnose "./-it\'s.csv" --column vector=v --queries queries.npy'
     )
-    assert "For JUDGEMENTS.tsv, give" in found["findings"][-1]
+    assert "In JUDGEMENTS.tsv, each line" in found["findings"][-1]
     Path("JUDGEMENTS.tsv").write_text("".join(f"{row}\td{row}\t1\n" for row in range(120)))
     commands = [own for own in commands if "PAIRS.csv" not in own]
     assert all("--column vector=v" in own for own in commands)
@@ -123,6 +123,7 @@ def test_the_page_of_a_search_ships_its_winner(folder):
     ).stdout
     result, page = json.loads(printed), unescape(Path("page.html").read_text())
     assert result["verdict"] in page
+    assert "nDCG is 100 when" in page
     assert all(f"<th>{own['candidate']}</th>" in page for own in result["candidates"])
     assert page.count('src="data:image/png') == 2
     assert not re.search("https?:|<script", page)

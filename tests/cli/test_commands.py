@@ -327,8 +327,9 @@ def test_a_corpus_adapter_serves_queries_without_skiso(tiny_model):
     auto = skiso.AutoCorrector("search", encoder=tiny_model, cv=2, max_width=18)
     auto.set_params(candidates=[skiso.CorpusAdapter(skiso.PairAdapter(16), step=0.3)])
     skiso.save(auto.fit(queries, np.arange(40), corpus=corpus), "b.skiso")
-    printed = CliRunner().invoke(main, ["export", "b.skiso"]).stdout
+    printed = CliRunner().invoke(main, ["export", "b.skiso"]).stderr
     assert "Only documents need skiso" in printed
+    assert "add --queries" in printed
     whole = SentenceTransformer("b-model", trust_remote_code=True)
     assert_allclose(whole.encode_document(list(corpus)), auto.transform(corpus), atol=1e-4)
     served = SentenceTransformer(run("export b.skiso --queries")["output"])
@@ -358,7 +359,7 @@ def test_transform_names_the_columns_that_it_leaves_behind(X):
     pd.DataFrame({"chunk_id": range(len(X)), "url": "a", "v": list(X)}).to_parquet("x.parquet")
     run("fit x.parquet --method whiten")
     printed = CliRunner().invoke(main, ["transform", "model.skiso", "x.parquet"]).stderr
-    assert "Left behind: column 'url'.\n" in printed
+    assert "Not copied to the output: column 'url'.\n" in printed
 
 
 def test_too_wide_vectors_are_refused_by_every_method():

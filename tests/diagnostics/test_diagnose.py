@@ -208,3 +208,14 @@ def test_the_partition_scores_of_many_rows_come_from_a_sample(monkeypatch):
     found, exact = diagnose(X).measures["partition_isotropy"], metrics.partition_isotropy(X)
     assert found != exact
     assert found == pytest.approx(exact, rel=0.1)
+
+
+@pytest.mark.parametrize(("offset", "mark"), [(0, "low"), (1, ""), (9, "high")])
+def test_a_value_outside_the_usual_range_is_marked(offset, mark):
+    printed = str(diagnose(np.random.default_rng(0).normal(offset, size=(200, 20))))
+    assert re.search(rf"^mean_cosine +\S+ +{mark} +0.08 to 0.88", printed, re.M)
+
+
+def test_equal_texts_are_told_apart_by_their_rows():
+    X, names = np.eye(4)[[0, 1, 2, 1]], ["a", "b", "c", "b"]
+    assert "such as 'b' (rows 1 and 3)" in " ".join(diagnose(X, names=names).findings)

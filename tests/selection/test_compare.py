@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -338,6 +339,7 @@ def test_a_winner_with_two_sides():
     each_side = PairSimilarity(AllButTheTop(0), query_transformer=AllButTheTop(0))
     result = compare(pairs, task="retrieval", candidates={"each side": each_side})
     assert "The winner has two sides" in str(result)
+    assert "# Send queries through best_query_estimator" in str(result)
     assert "query_transformer=skiso.AllButTheTop(n_components=0)" in result.code
     for side, fitted in enumerate([result.best_query_estimator, result.best_estimator]):
         assert_allclose(fitted[0].transform(pairs[:, side]).mean(axis=0), 0, atol=1e-9)
@@ -399,6 +401,8 @@ def test_failures_and_warnings_are_shown_and_stay_text():
     assert "reads tokens" in notes["tokens"]
     assert notes["warns"].startswith("warning: Removing")
     assert "n_components=99" in str(result)
+    assert "Removing" not in str(result)
+    assert "warns: warning: Removing" in str(replace(result, best_name="warns"))
     assert "<script>" not in result._repr_html_()
 
 

@@ -164,7 +164,7 @@ def test_the_gain_is_also_given_for_queries_whose_documents_were_never_judged():
     result = run("search", candidates={"own": PairAdapter(regularization=0.1)}, cv=folds)
     n_apart = np.count_nonzero(GRADES[60:] @ GRADES[:60].sum(axis=0) == 0)
     assert f"{1 - n_apart / 60:.0%} of the scored queries share" in result.notes[0]
-    assert f"On the other {n_apart}, the winner gains" in result.notes[0]
+    assert f"On the {n_apart} that do not, the winner " in result.notes[0]
 
 
 def test_a_map_that_only_fits_the_judged_subjects_is_passed_over():
