@@ -18,7 +18,7 @@ _STAND_INS = {
         f" In {_JUDGEMENTS}, each line has a query's id, the id of a document that answers it, "
         "and 1. In a file without ids, the rows are numbered from 0."
     ),
-    _PAIRS: f" In {_PAIRS}, each row has the two of a pair, and yes if they are the same, else no.",
+    _PAIRS: f" In {_PAIRS}, each row has two texts or vectors, then yes or no: are they the same?",
 }
 
 
