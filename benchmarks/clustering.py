@@ -168,19 +168,13 @@ def draw(runs: pd.DataFrame) -> None:
     save_figure(display.figure_, "clustering-correlations.png")
 
 
-def default_dtype() -> str | None:
-    """bfloat16 where the processor computes in it, since elsewhere it is slower than float32."""
-    cpuinfo = Path("/proc/cpuinfo")
-    return "bfloat16" if cpuinfo.exists() and "bf16" in cpuinfo.read_text() else None
-
-
 def parse(argv: list[str] | None = None):
     arguments = parser(__doc__)
     add = arguments.add_argument
     add("--models", nargs="+", default=["google-bert/bert-base-cased", "FacebookAI/roberta-base"])
     add("--datasets", nargs="+", choices=[*FETCHED, *LOCAL], default=[*FETCHED, *LOCAL])
     add("--max-length", type=int, default=128, help="tokens kept per text (default: 128)")
-    add("--dtype", choices=["float32", "bfloat16"], default=default_dtype())
+    add("--dtype", choices=["float32", "bfloat16"], default="float32")
     add("--external", type=int, default=2000, help="Wikipedia words and sentences (default: 2000)")
     add("--runs", type=Path, default=OUTPUT / "clustering", help="where finished runs are kept")
     add(
