@@ -83,6 +83,8 @@ def entry(name, value):
     is_made_by_skiso |= name.endswith(("Error", "Warning"))
     parts = [f"### {name}", *([] if is_made_by_skiso else [call(name, value)])]
     parts += [markdown(sections(value)[""]), *details(value)]
+    if notes := sections(value).get("Notes"):
+        parts += ["Notes:", markdown(notes)]
     if inspect.isclass(value):
         names = [own for own in METHODS.split() if hasattr(value, own)]
         for own in names + [own for own in vars(value) if own.startswith("from_")]:
