@@ -38,6 +38,7 @@ tbody th {{ text-align: left; font-weight: normal }}
   .measures tr {{ display: flex; flex-wrap: wrap; border-bottom: 1px solid #ddd }}
   .measures th, .measures td {{ border: 0 }} .measures tr > :first-child {{ flex: 1 }}
   .measures td:last-child {{ flex: 100%; white-space: normal; color: #555; padding-top: 0 }}
+  .measures tr > :nth-last-child(2) {{ min-width: 5.4rem }}
   .measures thead th:last-child {{ display: none }} .measures table {{ width: 100% }}
 }}
 </style>
