@@ -76,7 +76,7 @@ def dense(weight: Any, bias: Any = None) -> Any:
 
 def _agree(encode: Any, encoder: TextEncoder, probes: list[str], batch_size: int) -> bool:
     rows = {}
-    for batch in encode_batches(encoder._load().model, probes, encoder._settings(), 1):
+    for batch in encode_batches(encoder._load(), probes, encoder._settings(), 1):
         rows.update(batch)
     expected = np.stack([rows[text].vectors.mean(axis=0) for text in probes])
     found = encode(probes, batch_size=batch_size, show_progress_bar=False)

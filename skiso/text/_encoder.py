@@ -229,11 +229,11 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
     def _encode_batch(
         self, expected: str, settings: Settings, texts: list[str], numbers: NDArray[np.intp]
     ) -> Tokens:
-        model, fingerprint = self._load()
-        if fingerprint() != expected:
+        loaded = self._load()
+        if loaded.fingerprint() != expected:
             raise ValueError("The model has changed since these Tokens were made. Transform again.")
-        rows = self._rows(Loaded(model, lambda: expected), settings, texts, numbers)
-        return as_tokens(rows, model, settings)
+        rows = self._rows(loaded._replace(fingerprint=lambda: expected), settings, texts, numbers)
+        return as_tokens(rows, loaded.model, settings)
 
     def _rows(
         self, loaded: Loaded, settings: Settings, texts: list[str], numbers: Any
@@ -246,7 +246,7 @@ class TextEncoder(Saved, _AnyOutput, _SentenceOutput, BaseEstimator):
             known = cache.get(distinct)
             missing = [text for text in distinct if text not in known]
             with progress_bar("Encoding", len(missing), "text", show=self.progress) as bar:
-                for batch in encode_batches(loaded.model, missing, settings, self.batch_size):
+                for batch in encode_batches(loaded, missing, settings, self.batch_size):
                     _check_finite(batch, texts, numbers)
                     cache.put(batch)
                     known.update(batch)

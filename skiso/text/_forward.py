@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from skiso._core.compose import Side
 from skiso.text._layers import OWN, Layers
+from skiso.text._models import Loaded
 from skiso.text._pieces import select
 from skiso.text._tower import Tower, setting
 
@@ -50,17 +51,22 @@ _NOTHING = np.empty(0, dtype=np.float32)
 
 
 def encode_batches(
-    model: Any, texts: list[str], settings: Settings, batch_size: int
+    loaded: Loaded, texts: list[str], settings: Settings, batch_size: int
 ) -> Iterator[dict[str, Encoded]]:
     """Encode distinct texts a batch at a time, longest first so that little is padding."""
     if not texts:
         return
-    tower = settings.tower(model)
+    tower = settings.tower(loaded.model)
     lengths, limit = tower.count(texts, settings.prompt, **settings.tokenizing)
     order = sorted(range(len(texts)), key=lengths.__getitem__, reverse=True)
     read = _own_pooling if settings.special_tokens is None else _from_tokens
-    if batch_size > 1 and (len(texts) <= 2 or _padding_shows(read, tower, settings)):
+    if len(texts) <= 2:  # Encoding them apart costs no more than the check.
         batch_size = 1
+    if batch_size > 1 and settings not in loaded.batchable:
+        if _padding_shows(read, tower, settings):
+            batch_size = 1
+        else:
+            loaded.batchable.add(settings)
     for start in range(0, len(order), batch_size):
         rows = order[start : start + batch_size]
         options = settings.tokenizing

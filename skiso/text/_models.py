@@ -4,7 +4,7 @@ import functools
 import json
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ _MODEL_FILES = {".json", ".safetensors", ".bin", ".txt", ".model", ".jinja", ".p
 class Loaded(NamedTuple):
     model: Any
     fingerprint: Callable[[], str]
+    batchable: set[Hashable]  # The settings under which padding was found to change nothing.
 
 
 def is_name(model: Any) -> bool:
@@ -53,7 +54,7 @@ def load_model(model: Any, *, trust_remote_code: bool, **options: Any) -> Loaded
                 "Pass the model's name, or set it on the SentenceTransformer yourself."
             )
     # Its owner may train or edit it between two calls, so nothing about it is remembered.
-    return Loaded(model, functools.partial(_read, model))
+    return Loaded(model, functools.partial(_read, model), set())
 
 
 @functools.lru_cache(maxsize=MODELS_KEPT)
@@ -95,7 +96,7 @@ def _load(
     if not Path(name).is_dir():
         commit = COMMITS.setdefault((name, revision), downloaded_commit(name, revision))
     origin = commit, folder_state, tokenizer_kwargs
-    return Loaded(model, functools.cache(functools.partial(_read, model, *origin)))
+    return Loaded(model, functools.cache(functools.partial(_read, model, *origin)), set())
 
 
 def _read(model: Any, *origin: object) -> str:

@@ -61,11 +61,11 @@ def encode_views(
 
 def _has_even_layers(encoder: TextEncoder) -> bool:
     """Whether the model shows its hidden layers, and they are as wide as its token vectors."""
-    model, widths = encoder._load().model, set()
+    loaded, widths = encoder._load(), set()
     for layers in None, "mean":
         try:
             settings = clone(encoder).set_params(layers=layers)._settings()
-            widths.add(next(encode_batches(model, ["a"], settings, 1))["a"].vectors.shape[1])
+            widths.add(next(encode_batches(loaded, ["a"], settings, 1))["a"].vectors.shape[1])
         except ValueError:
             return False
     return len(widths) == 1

@@ -1,5 +1,7 @@
 """skiso gives sentence-transformers' own vectors, whatever the model, or refuses by name."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -11,6 +13,7 @@ import skiso
 from skiso import TextEncoder, TokenPooler, Tokens
 from skiso.exceptions import TruncationWarning
 from skiso.export import to_sentence_transformer
+from skiso.text import _forward
 from skiso.text._views import encode_views
 from tests.text.families import FAMILIES, TEMPLATE, reference, save_family, save_plain
 
@@ -275,6 +278,24 @@ def test_models_that_see_padding_or_run_half_of_themselves(family, tmp_path):
     for options in {}, {"layers": -1}:
         assert_allclose(TextEncoder(model, **options).transform(TEXTS), expected, atol=1e-4)
     assert is_stock(to_sentence_transformer(TextEncoder(model)))
+
+
+@pytest.mark.parametrize(
+    ("family", "by_name", "n_checks"),
+    [("BERT", True, 1), ("BERT", False, 2), ("ConvBERT", True, 2)],
+)
+def test_only_a_model_that_cannot_change_skips_a_passed_padding_check(
+    family, by_name, n_checks, tmp_path, monkeypatch
+):
+    folder, check = save_plain(family, tmp_path), Mock(wraps=_forward._padding_shows)
+    monkeypatch.setattr(_forward, "_padding_shows", check)
+    model = reference(folder)
+    encoder = TextEncoder(folder if by_name else model, memory_cache=False)
+    for _ in range(2):
+        assert_allclose(encoder.transform(TEXTS), alone(model, None), atol=1e-4)
+    assert check.call_count == n_checks
+    encoder.set_params(layers=-1).transform(TEXTS)
+    assert check.call_count == n_checks + 1
 
 
 class Passing(modules.Transformer):
