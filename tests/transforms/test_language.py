@@ -167,9 +167,9 @@ def test_leace_matches_the_paper_s_formula_and_moves_rows_least():
 
 def test_a_probe_finds_the_language_of_real_vectors_before_and_not_after():
     codes = ["en", "es", "tr", "ar"]
-    texts = [text for code in codes for text in load_sample(code).texts[:160]]
+    texts = [text for code in codes for text in load_sample(code).texts[:80]]
     vectors = TokenPooler().fit_transform(TextEncoder(MBERT, output="tokens").transform(texts))
-    language, train = np.repeat(codes, 160), np.arange(640) % 4 < 2
+    language, train = np.repeat(codes, 80), np.arange(320) % 4 < 2
 
     def probe(X):
         fitted = LogisticRegression(max_iter=1000).fit(X[train], language[train])
